@@ -144,30 +144,37 @@ func (d *differ) lists(s *shape, at Path, old, updated []any) {
 	}
 }
 
-// Lookup returns what other holds at the place that a path names in o. List elements are matched by key, so a
-// sidecar that admission put first does not shift the program's containers.
-func (o Object) Lookup(p Path, other Object) (any, bool) {
-	s := shapeOf(o.GVK())
-	var own, theirs any = map[string]any(o), map[string]any(other)
-	for _, step := range p {
-		theirStep := step
-		if step.Index < 0 {
-			s = s.field(step.Key)
-		} else {
-			ownList, _ := own.([]any)
-			theirList, _ := theirs.([]any)
-			if indexes, _ := s.pair(ownList, theirList); step.Index < len(indexes) {
-				theirStep.Index = indexes[step.Index]
+// Finder returns a function that gives what other holds at the place that a path names in o. List elements are
+// matched by key, so a sidecar that admission put first does not shift the program's containers.
+func (o Object) Finder(other Object) func(Path) (any, bool) {
+	pairs := map[string][]int{} // by the path of each list, which is paired once for all paths into it
+	return func(p Path) (any, bool) {
+		s := shapeOf(o.GVK())
+		var own, theirs any = map[string]any(o), map[string]any(other)
+		for depth, step := range p {
+			theirStep := step
+			if step.Index < 0 {
+				s = s.field(step.Key)
+			} else {
+				list := p[:depth].String()
+				if pairs[list] == nil {
+					ownList, _ := own.([]any)
+					theirList, _ := theirs.([]any)
+					pairs[list], _ = s.pair(ownList, theirList)
+				}
+				if step.Index < len(pairs[list]) {
+					theirStep.Index = pairs[list][step.Index]
+				}
+				s = s.item()
 			}
-			s = s.item()
+			own, _ = child(own, step)
+			var ok bool
+			if theirs, ok = child(theirs, theirStep); !ok {
+				return nil, false
+			}
 		}
-		own, _ = child(own, step)
-		var ok bool
-		if theirs, ok = child(theirs, theirStep); !ok {
-			return nil, false
-		}
+		return theirs, true
 	}
-	return theirs, true
 }
 
 // Unmet returns what the live object lacks of the declared one. Whatever else it has, such as defaults, is no matter.

@@ -32,16 +32,17 @@ func TestDiff(t *testing.T) {
 	}
 }
 
-func TestUnmetAndLookupSeePastAdmission(t *testing.T) {
+func TestUnmetAndFinderSeePastAdmission(t *testing.T) {
 	declared := of("Pod", `spec: {containers: [{name: app, image: a, tty: true}]}`)
 	live := of("Pod", `spec: {dnsPolicy: Default, containers: [{name: sidecar, image: s}, {name: app, image: b}]}`)
 	if got := printed(Unmet(declared, live)); got != "~spec.containers[0].image +spec.containers[0].tty" {
 		t.Errorf("unmet: %s", got)
 	}
-	if got, _ := declared.Lookup(MustParsePaths("spec.containers[0].image")[0], live); got != "b" {
+	image := MustParsePaths("spec.containers[0].image")[0]
+	if got, _ := declared.Finder(live)(image); got != "b" {
 		t.Errorf("found %v", got)
 	}
-	if got, ok := declared.Lookup(MustParsePaths("spec.containers[0].image")[0], of("Pod", `spec: {containers: [{name: other, image: c}]}`)); ok {
+	if got, ok := declared.Finder(of("Pod", `spec: {containers: [{name: other, image: c}]}`))(image); ok {
 		t.Errorf("found another container's %v", got)
 	}
 }

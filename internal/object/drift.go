@@ -92,14 +92,20 @@ func observeList(s *shape, declared, before, live []any, owners Owners) []any {
 func counterparts(s *shape, declared, other []any, owners Owners) []sighting {
 	indexes, keyed := s.pair(declared, other)
 	found := make([]sighting, len(declared))
+	var positions map[string]int
+	if !keyed {
+		positions = owners.list.positions(other)
+	}
 	for i, j := range indexes {
 		if !keyed && !owners.atom {
-			if _, element := owners.elem(declared[i]); element.Key != nil || element.Value != nil {
-				if j < 0 || !selects(element, other[j]) {
-					j = slices.IndexFunc(other, func(elem any) bool { return selects(element, elem) })
-				}
-			} else if s.isSet {
+			switch id := owners.list.find(declared[i]); {
+			case id == "" && s.isSet:
 				j = slices.IndexFunc(other, func(elem any) bool { return Equal(elem, declared[i]) })
+			case id != "" && (j < 0 || owners.list.find(other[j]) != id):
+				var ok bool
+				if j, ok = positions[id]; !ok {
+					continue
+				}
 			}
 		}
 		if j >= 0 {

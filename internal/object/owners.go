@@ -1,135 +1,13 @@
 package object
 
-import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"slices"
-
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-	"sigs.k8s.io/structured-merge-diff/v6/value"
-)
-
-// Manager is one entry of metadata.managedFields.
-type Manager struct {
-	Name        string
-	Applies     bool // by server-side apply, and not by any other kind of write
-	Subresource string
-	Fields      *fieldpath.Set
-	entry       Object
-}
-
-// Managers returns who has written which fields of a live object.
-func Managers(live Object) []Manager {
-	var managers []Manager
-	for _, entry := range live.Maps("metadata", "managedFields") {
-		fields := fieldpath.NewSet()
-		raw, err := json.Marshal(entry["fieldsV1"])
-		if err != nil || fields.FromJSON(bytes.NewReader(raw)) != nil {
-			fields = fieldpath.NewSet() // the server checks this field; what we cannot read, we take as nobody's
-		}
-		managers = append(managers, Manager{
-			Name: entry.Str("manager"), Applies: entry.Str("operation") == "Apply",
-			Subresource: entry.Str("subresource"), Fields: fields, entry: entry,
-		})
-	}
-	return managers
-}
-
-// Owns reports whether the manager owns the field under the given keys.
-func (m Manager) Owns(keys ...string) bool {
-	p := make(fieldpath.Path, len(keys))
-	for i := range keys {
-		p[i].FieldName = &keys[i]
-	}
-	return m.Fields.Has(p)
-}
-
-// Handover returns managedFields in which heir, as an applier, also has the fields that take picks from each other
-// manager. It returns nil if that moves nothing.
-func Handover(live Object, heir string, take func(Manager) *fieldpath.Set) ([]any, error) {
-	inherited := Manager{Fields: fieldpath.NewSet(), entry: Object{
-		"manager": heir, "operation": "Apply", "apiVersion": live.APIVersion(), "fieldsType": "FieldsV1",
-	}}
-	var kept []Manager
-	moved := false
-	for _, m := range Managers(live) {
-		if m.Name == heir && m.Applies && m.Subresource == "" {
-			inherited.Fields = inherited.Fields.Union(m.Fields)
-			continue
-		}
-		if taken := take(m); taken != nil && !taken.Empty() {
-			moved = true
-			inherited.Fields = inherited.Fields.Union(taken)
-			m.Fields = m.Fields.Difference(taken)
-		}
-		if !m.Fields.Empty() {
-			kept = append(kept, m)
-		}
-	}
-	if !moved {
-		return nil, nil
-	}
-	var entries []any
-	for _, m := range append(kept, inherited) {
-		raw, err := m.Fields.ToJSON()
-		if err != nil {
-			return nil, fmt.Errorf("encoding the fields of manager %q: %w", m.Name, err)
-		}
-		entry := m.entry.Clone()
-		entry["fieldsV1"] = json.RawMessage(raw)
-		entries = append(entries, map[string]any(entry))
-	}
-	return entries, nil
-}
-
-// Within returns those of the manager's fields that the declared object names.
-func (m Manager) Within(declared Object) *fieldpath.Set {
-	within := fieldpath.NewSet()
-	for p := range m.Fields.All() {
-		var v any = map[string]any(declared)
-		found := true
-		for _, element := range p {
-			if v, found = follow(v, element); !found {
-				break
-			}
-		}
-		if found {
-			within.Insert(p)
-		}
-	}
-	return within
-}
-
-func follow(v any, element fieldpath.PathElement) (any, bool) {
-	if element.FieldName != nil {
-		return child(v, Step{Key: *element.FieldName, Index: -1})
-	}
-	elems, _ := v.([]any)
-	if i := slices.IndexFunc(elems, func(elem any) bool { return selects(element, elem) }); i >= 0 {
-		return elems[i], true
-	}
-	return nil, false
-}
-
-// selects reports whether a list element is the one that managedFields means. A declared port may lack the half of
-// its key that the server fills in.
-func selects(element fieldpath.PathElement, elem any) bool {
-	if element.Value != nil {
-		return Equal((*element.Value).Unstructured(), elem)
-	}
-	m, ok := elem.(map[string]any)
-	return ok && element.Key != nil && !slices.ContainsFunc(*element.Key, func(f value.Field) bool {
-		want := f.Value.Unstructured()
-		return !Equal(want, m[f.Name]) && (m[f.Name] != nil || want != "TCP")
-	})
-}
+import "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 // Owners tells, for one place in a live object, whether we or others own anything there.
 type Owners struct {
 	ours, theirs claim
 	// atom is set at and under a value that is owned, and written, only as a whole.
 	atom bool
+	list elements
 }
 
 // Whole takes all of an object for ours. It is for a write that replaces lists whoever owns their elements, as a
@@ -151,24 +29,6 @@ func (c claim) descend(element fieldpath.PathElement) claim {
 	return claim{here: c.below.Members.Has(element), below: below}
 }
 
-// find returns the element of managedFields that stands for a list element.
-func (c claim) find(elem any) (fieldpath.PathElement, bool) {
-	if c.below == nil {
-		return fieldpath.PathElement{}, false
-	}
-	for element := range c.below.Members.All() {
-		if selects(element, elem) {
-			return element, true
-		}
-	}
-	for element := range c.below.Children.All() {
-		if selects(element, elem) {
-			return element, true
-		}
-	}
-	return fieldpath.PathElement{}, false
-}
-
 // OwnersOf splits a live object's managers into ours and others.
 func OwnersOf(live Object, ours func(Manager) bool) Owners {
 	o := Owners{ours: claim{below: fieldpath.NewSet()}, theirs: claim{below: fieldpath.NewSet()}}
@@ -188,6 +48,7 @@ func (o Owners) descend(element fieldpath.PathElement) Owners {
 	}
 	next := Owners{ours: o.ours.descend(element), theirs: o.theirs.descend(element)}
 	next.atom = (next.ours.here || next.theirs.here) && next.ours.below == nil && next.theirs.below == nil
+	next.list = elementsOf(next.ours.below, next.theirs.below)
 	return next
 }
 
@@ -195,10 +56,7 @@ func (o Owners) key(k string) Owners { return o.descend(fieldpath.PathElement{Fi
 
 // elem returns the owners of a list element, and how managedFields names it.
 func (o Owners) elem(elem any) (Owners, fieldpath.PathElement) {
-	element, ok := o.ours.find(elem)
-	if !ok {
-		element, ok = o.theirs.find(elem)
-	}
+	element, ok := o.list.byID[o.list.find(elem)]
 	if !ok && !o.atom {
 		return Owners{}, element
 	}

@@ -2,6 +2,8 @@ package object_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
 	"testing"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -74,10 +76,13 @@ func TestObserve(t *testing.T) {
 		"an edit under our name":  {"Pod", app(`image: a`), app(`image: a`), app(`image: b`), image, "", app(`image: b`)},
 		"a field that is gone":    {"Pod", app(`image: a, tty: true`), app(`image: a, tty: true`), app(`image: a`), image, "", app(`image: a`)},
 		"an element that is gone": {"Pod", app(`env: [{name: A}, {name: B}]`), app(`env: [{name: A}, {name: B}]`), app(`env: [{name: B}]`), image, "", app(`env: [{name: B}]`)},
-		"others' element":         {"Pod", app(`env: [{name: A}]`), app(`env: [{name: A}]`), app(`env: [{name: B}, {name: A}]`), image, inApp(`"f:env": {'k:{"name":"B"}': {}}`), "="},
-		"an added argument":       {"Pod", app(`args: [a]`), app(`args: [a]`), app(`args: [a, b]`), "", args, app(`args: [a, b]`)},
-		"admission's argument":    {"Pod", app(`args: [a]`), "=", app(`args: [a, b]`), args, "", "="},
-		"a quantity respelt":      {"Pod", `spec: {overhead: {a: 1Gi}}`, `spec: {overhead: {a: 1Gi}}`, `spec: {overhead: {a: "1073741824"}}`, "", `"f:spec": {"f:overhead": {"f:a": {}}}`, "="},
+		"edits in two elements": {"Pod", `spec: {containers: [{name: a, image: a}, {name: b, image: b}]}`, "=", `spec: {containers: [{name: a, image: c}, {name: b, image: d}]}`,
+			"", `"f:metadata": {"f:labels": {"f:a": {}}}, "f:spec": {"f:containers": {'k:{"name":"a"}': {"f:image": {}}, 'k:{"name":"b"}': {"f:image": {}}}, "f:volumes": {'k:{"name":"v"}': {}}}`,
+			`spec: {containers: [{name: a, image: c}, {name: b, image: d}]}`},
+		"others' element":      {"Pod", app(`env: [{name: A}]`), app(`env: [{name: A}]`), app(`env: [{name: B}, {name: A}]`), image, inApp(`"f:env": {'k:{"name":"B"}': {}}`), "="},
+		"an added argument":    {"Pod", app(`args: [a]`), app(`args: [a]`), app(`args: [a, b]`), "", args, app(`args: [a, b]`)},
+		"admission's argument": {"Pod", app(`args: [a]`), "=", app(`args: [a, b]`), args, "", "="},
+		"a quantity respelt":   {"Pod", `spec: {overhead: {a: 1Gi}}`, `spec: {overhead: {a: 1Gi}}`, `spec: {overhead: {a: "1073741824"}}`, "", `"f:spec": {"f:overhead": {"f:a": {}}}`, "="},
 		"others' finalizer": {"Thing", `metadata: {finalizers: [a]}`, `metadata: {finalizers: [a]}`, `metadata: {finalizers: [b, a]}`,
 			`"f:metadata": {"f:finalizers": {'v:"a"': {}}}`, `"f:metadata": {"f:finalizers": {'v:"b"': {}}}`, "="},
 		"a custom list by its keys": {"Thing", `spec: [{id: b, size: 1}]`, `spec: [{id: b, size: 1}]`, `spec: [{id: a, size: 2}, {id: b, size: 1}]`,
@@ -122,5 +127,52 @@ func TestOwnersOfAnObject(t *testing.T) {
 	}
 	if entries, _ := Handover(live, "us", func(m Manager) *fieldpath.Set { return m.Within(declared) }); entries != nil {
 		t.Errorf("a second handover moves something: %s", entries)
+	}
+}
+
+// A search through the list for each of its elements makes this many times slower.
+func TestALongKeyedList(t *testing.T) {
+	const length = 4_000
+	var declaredList, liveList []any
+	owned := map[string]any{}
+	for i := range int64(length) {
+		declaredList = append(declaredList, map[string]any{"id": i, "size": "declared"})
+		liveList = append(liveList, map[string]any{"id": length - 1 - i, "size": "live"})
+		owned[fmt.Sprintf(`k:{"id":%d}`, i)] = map[string]any{".": map[string]any{}, "f:id": map[string]any{}, "f:size": map[string]any{}}
+	}
+	declared, live := of("Thing", ""), managed(of("Thing", ""), `"f:spec": {}`, "")
+	declared["spec"], live["spec"] = declaredList, liveList
+	live.Maps("metadata", "managedFields")[0].Set(owned, "fieldsV1", "f:spec")
+	owners := ownersIn(live)
+
+	if !Equal(owners.Extract(live)["spec"], liveList) {
+		t.Error("what we own is not the live list")
+	}
+	if got := Managers(live)[0].Within(declared).Size(); got != 3*length {
+		t.Errorf("%d fields are declared", got)
+	}
+	slices.Reverse(liveList)
+	want := Clone(liveList)
+	slices.Reverse(liveList)
+	if !Equal(Observe(declared, declared, live, owners)["spec"], want) {
+		t.Error("the drift is not the live values in the declared order")
+	}
+	if !Equal(Ignoring(declared, live, MustParsePaths("spec[*].size"), owners)["spec"], want) {
+		t.Error("what is sent is not the live values in the declared order")
+	}
+}
+
+func TestElementsAreFoundByTheirWholeKey(t *testing.T) {
+	for name, c := range map[string]struct{ live, ours, want string }{
+		"a protocol":         {`[{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]`, `'k:{"port":53,"protocol":"UDP"}': {}`, `[{port: 53, protocol: UDP}]`},
+		"a number as text":   {`[{id: "1"}, {id: 1}]`, `'k:{"id":1}': {}`, `[{id: 1}]`},
+		"a large number":     {`[{id: 30000000}, {id: 3}]`, `'k:{"id":30000000}': {}`, `[{id: 30000000}]`},
+		"keys of two shapes": {`[{a: x}, {a: w, b: z}, {a: w, b: v}]`, `'k:{"a":"x"}': {}, 'k:{"a":"w","b":"z"}': {}`, `[{a: x}, {a: w, b: z}]`},
+		"a set":              {`[a, TCP, 1]`, `'v:"TCP"': {}, 'v:1': {}`, `[TCP, 1]`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			live := managed(of("Thing", "spec: "+c.live), `"f:spec": {`+c.ours+`}`, "")
+			wantObject(t, ownersIn(live).Extract(live), parse("spec: "+c.want))
+		})
 	}
 }

@@ -21,7 +21,7 @@ func (e Edit) doubtful(changes object.Changes) object.Changes {
 // unheeded returns the changes that the server would accept and not make.
 func (e Edit) unheeded(changes object.Changes) object.Changes {
 	is := rules[e.New.Kind()].unheeded
-	return changes.Where(func(c object.Change) bool { return is != nil && is(e, c) && !e.alreadySo(c) })
+	return e.effective(changes.Where(func(c object.Change) bool { return is != nil && is(e, c) }))
 }
 
 // Guess settles a plan by our own table, for when the server cannot be asked.
@@ -35,19 +35,22 @@ func (e Edit) Guess(p Plan) Plan {
 
 func (e Edit) immutable(changes object.Changes) object.Changes {
 	r := rules[e.New.Kind()]
-	return e.doubtful(changes).Touching(r.immutable).Where(func(c object.Change) bool {
-		return !e.alreadySo(c) && (r.unless == nil || !r.unless(e, c))
+	return e.effective(e.doubtful(changes).Touching(r.immutable)).Where(func(c object.Change) bool {
+		return r.unless == nil || !r.unless(e, c)
 	})
 }
 
-// alreadySo reports whether a change only spells out, or stops spelling out, what the server had filled in.
-func (e Edit) alreadySo(c object.Change) bool {
-	if c.Kind == object.Removed {
-		fallback := e.defaultAt(c.Path)
-		return fallback != nil && object.Equal(fallback, c.Old)
-	}
-	live, ok := e.New.Lookup(c.Path, e.Live)
-	return ok && object.Equal(live, c.New)
+// effective leaves out the changes that only spell out, or stop spelling out, what the server had filled in.
+func (e Edit) effective(changes object.Changes) object.Changes {
+	liveAt := e.New.Finder(e.Live)
+	return changes.Where(func(c object.Change) bool {
+		if c.Kind == object.Removed {
+			fallback := e.defaultAt(c.Path)
+			return fallback == nil || !object.Equal(fallback, c.Old)
+		}
+		live, ok := liveAt(c.Path)
+		return !ok || !object.Equal(live, c.New)
+	})
 }
 
 // defaultAt returns what the server fills in for an immutable field, or nil.

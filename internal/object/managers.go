@@ -1,0 +1,120 @@
+package object
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
+
+// Manager is one entry of metadata.managedFields.
+type Manager struct {
+	Name        string
+	Applies     bool // by server-side apply, and not by any other kind of write
+	Subresource string
+	Fields      *fieldpath.Set
+	entry       Object
+}
+
+// Managers returns who has written which fields of a live object.
+func Managers(live Object) []Manager {
+	var managers []Manager
+	for _, entry := range live.Maps("metadata", "managedFields") {
+		fields := fieldpath.NewSet()
+		raw, err := json.Marshal(entry["fieldsV1"])
+		if err != nil || fields.FromJSON(bytes.NewReader(raw)) != nil {
+			fields = fieldpath.NewSet() // the server checks this field; what we cannot read, we take as nobody's
+		}
+		managers = append(managers, Manager{
+			Name: entry.Str("manager"), Applies: entry.Str("operation") == "Apply",
+			Subresource: entry.Str("subresource"), Fields: fields, entry: entry,
+		})
+	}
+	return managers
+}
+
+// Owns reports whether the manager owns the field under the given keys.
+func (m Manager) Owns(keys ...string) bool {
+	p := make(fieldpath.Path, len(keys))
+	for i := range keys {
+		p[i].FieldName = &keys[i]
+	}
+	return m.Fields.Has(p)
+}
+
+// Handover returns managedFields in which heir, as an applier, also has the fields that take picks from each other
+// manager. It returns nil if that moves nothing.
+func Handover(live Object, heir string, take func(Manager) *fieldpath.Set) ([]any, error) {
+	inherited := Manager{Fields: fieldpath.NewSet(), entry: Object{
+		"manager": heir, "operation": "Apply", "apiVersion": live.APIVersion(), "fieldsType": "FieldsV1",
+	}}
+	var kept []Manager
+	moved := false
+	for _, m := range Managers(live) {
+		if m.Name == heir && m.Applies && m.Subresource == "" {
+			inherited.Fields = inherited.Fields.Union(m.Fields)
+			continue
+		}
+		if taken := take(m); taken != nil && !taken.Empty() {
+			moved = true
+			inherited.Fields = inherited.Fields.Union(taken)
+			m.Fields = m.Fields.Difference(taken)
+		}
+		if !m.Fields.Empty() {
+			kept = append(kept, m)
+		}
+	}
+	if !moved {
+		return nil, nil
+	}
+	var entries []any
+	for _, m := range append(kept, inherited) {
+		raw, err := m.Fields.ToJSON()
+		if err != nil {
+			return nil, fmt.Errorf("encoding the fields of manager %q: %w", m.Name, err)
+		}
+		entry := m.entry.Clone()
+		entry["fieldsV1"] = json.RawMessage(raw)
+		entries = append(entries, map[string]any(entry))
+	}
+	return entries, nil
+}
+
+// Within returns those of the manager's fields that the declared object names.
+func (m Manager) Within(declared Object) *fieldpath.Set {
+	return within(m.Fields, map[string]any(declared))
+}
+
+func within(fields *fieldpath.Set, declared any) *fieldpath.Set {
+	entries, _ := declared.(map[string]any)
+	elems, _ := declared.([]any)
+	positions := elementsOf(fields).positions(elems)
+	follow := func(element fieldpath.PathElement) (any, bool) {
+		if element.FieldName != nil {
+			v, ok := entries[*element.FieldName]
+			return v, ok
+		}
+		if i, ok := positions[idOf(element)]; ok {
+			return elems[i], true
+		}
+		return nil, false
+	}
+	named := fieldpath.NewSet()
+	for element := range fields.Members.All() {
+		if _, ok := follow(element); ok {
+			named.Members.Insert(element)
+		}
+	}
+	for element := range fields.Children.All() {
+		v, ok := follow(element)
+		if !ok {
+			continue
+		}
+		children, _ := fields.Children.Get(element)
+		if below := within(children, v); !below.Empty() {
+			*named.Children.Descend(element) = *below
+		}
+	}
+	return named
+}
