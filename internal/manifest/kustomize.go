@@ -49,7 +49,7 @@ type Build struct {
 
 // Kustomize builds a folder, or a Git URL, into objects.
 func Kustomize(ctx context.Context, directory string, options KustomizeOptions) (Build, error) {
-	origin := Origin{File: "kustomization " + displayName(directory)}
+	origin := Origin{File: "kustomization " + withoutCredentials(directory)}
 	target, err := kustomizeTarget(directory)
 	if err != nil {
 		return Build{}, origin.wrap(err)
@@ -120,13 +120,10 @@ func build(origin Origin, files *kustomizeFiles, target string, options Kustomiz
 		return nil, files.fault
 	}
 	if err != nil {
-		return nil, origin.wrap(errors.New(urlCredentials.ReplaceAllString(err.Error(), "://")))
+		return nil, origin.wrap(errors.New(withoutCredentials(err.Error())))
 	}
 	return built(origin, resources)
 }
-
-// urlCredentials are in the git commands that Kustomize's errors quote.
-var urlCredentials = regexp.MustCompile(`://[^/@\s]+@`)
 
 func built(origin Origin, resources resmap.ResMap) ([]Document, error) {
 	var stream bytes.Buffer

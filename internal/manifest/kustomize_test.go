@@ -3,6 +3,8 @@ package manifest
 import (
 	"bytes"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strconv"
@@ -141,4 +143,18 @@ func FuzzKustomization(f *testing.F) {
 			t.Fatalf("Kustomize is given %q", text)
 		}
 	})
+}
+
+func TestKustomizeErrorsHaveNoCredentials(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	t.Setenv("GIT_TERMINAL_PROMPT", "0")
+	address := strings.Replace(server.URL, "//", "//me:hunter2@hunter3@", 1)
+	inFolder(t, map[string]string{"app/kustomization.yaml": "resources: ['" + server.URL + "/org/repo/app.yaml?token=hunter2']\n"})
+	for _, directory := range []string{address + "/org/repo.git", "git::" + address + "/org/repo.git?ref=main", "app"} {
+		_, err := Kustomize(t.Context(), directory, KustomizeOptions{})
+		if err == nil || strings.Contains(err.Error(), "hunter") || !strings.Contains(err.Error(), server.URL+"/org/repo") {
+			t.Errorf("got %v", err)
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -90,7 +91,7 @@ func load(ctx context.Context, file string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	name := displayName(file)
+	name := withoutCredentials(file)
 	text, err := Text(name, data)
 	if err != nil {
 		return File{}, err
@@ -115,7 +116,7 @@ func Read(ctx context.Context, file string) ([]byte, error) {
 			err = urlErr.Err // its text repeats the URL, token and all
 		}
 		if !passing || try == downloadTries || ctx.Err() != nil {
-			return nil, Origin{File: displayName(file)}.wrap(err)
+			return nil, Origin{File: withoutCredentials(file)}.wrap(err)
 		}
 		select {
 		case <-ctx.Done():
@@ -152,14 +153,10 @@ func isURL(file string) bool {
 	return ok && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
 }
 
-// displayName leaves out the parts of a URL that can hold credentials.
-func displayName(file string) string {
-	if !isURL(file) {
-		return file
-	}
-	u, err := url.Parse(file)
-	if err != nil {
-		return "the URL"
-	}
-	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
-}
+// urlSecrets matches a URL, and captures all but its user, password, query and fragment. The second form of
+// user is for a password with a slash in it, which is told from a port.
+var urlSecrets = regexp.MustCompile(`(://)(?:[^/?#\s]*@|[^/:\s]*:\d*[^\d/\s]\S*@)?([^?#\s'"]*)(?:[?#][^\s'"]*)?`)
+
+// withoutCredentials drops the parts that can hold credentials from each URL in a text. Kustomize's errors quote
+// addresses and git commands.
+func withoutCredentials(text string) string { return urlSecrets.ReplaceAllString(text, "$1$2") }
