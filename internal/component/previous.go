@@ -24,14 +24,15 @@ func (c *construction) previous(ctx context.Context) (children []state.Value, ce
 		return nil, false, err
 	}
 	types, _ := splitURN(c.monitor.urn)
-	alone := true
+	alone, secretsIn := true, secretsOfEach(stack.Secrets)
 	for _, urn := range slices.Sorted(maps.Keys(stack.Object)) {
 		itsTypes, name := splitURN(urn)
 		alone = alone && (itsTypes != types || urn == c.monitor.urn)
 		if token, ok := strings.CutPrefix(itsTypes, types+"$"); !ok || strings.Contains(token, "$") {
 			continue
 		}
-		saved := state.DecodeCheckpoint(stack.Under(urn).Under("outputs").Encode())
+		resource := state.Value{Object: stack.Object.Map(urn), Secrets: secretsIn(object.PathOf(urn)[0])}
+		saved := state.DecodeCheckpoint(resource.Under("outputs").Encode())
 		// A transform may have changed the object since it was named.
 		id, ours := strings.CutPrefix(name, childName(c.prefix, "", ""))
 		if _, short := object.SplitID(id); ours && saved.Inputs.Kind() != "" &&

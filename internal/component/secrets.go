@@ -43,3 +43,16 @@ func secretsAt(v state.Value, part object.Path) object.Paths {
 	}
 	return within
 }
+
+// secretsOfEach returns a function that gives the secret paths within one entry of a map or list. It goes through
+// the paths once, however many entries are asked for.
+func secretsOfEach(secrets object.Paths) func(object.Step) object.Paths {
+	within := map[object.Step]object.Paths{}
+	for _, p := range secrets {
+		if len(p) == 0 {
+			return func(object.Step) object.Paths { return allOf }
+		}
+		within[p[0]] = append(within[p[0]], p[1:])
+	}
+	return func(entry object.Step) object.Paths { return within[entry] }
+}

@@ -53,8 +53,9 @@ func configGroup(ctx context.Context, c *construction) error {
 	// Pulumi makes a whole text secret when a secret goes into it, and does not say where it went.
 	from.add(docs, secretsAt(c.inputs, object.PathOf("yaml")))
 
+	secretsIn := secretsOfEach(secretsAt(c.inputs, object.PathOf("objs")))
 	for i, value := range c.inputs.Object.List("objs") {
-		if err := from.addObject(i, value, secretsAt(c.inputs, object.PathOf("objs").Index(i))); err != nil {
+		if err := from.addObject(i, value, secretsIn(object.Step{Index: i})); err != nil {
 			return err
 		}
 	}
