@@ -71,12 +71,14 @@ func (e Edit) defaultAt(p object.Path) any {
 	return "IfNotPresent"
 }
 
+const defaultVolumeMode = "Filesystem"
+
 // defaults holds what the server fills in for immutable fields, by kind and field.
 var defaults = map[string]any{
 	"Secret.type":                      "Opaque",
 	"Job.completionMode":               "NonIndexed",
-	"PersistentVolume.volumeMode":      "Filesystem",
-	"PersistentVolumeClaim.volumeMode": "Filesystem",
+	"PersistentVolume.volumeMode":      defaultVolumeMode,
+	"PersistentVolumeClaim.volumeMode": defaultVolumeMode,
 	"StorageClass.reclaimPolicy":       "Delete",
 	"StorageClass.volumeBindingMode":   "Immediate",
 	"PriorityClass.preemptionPolicy":   "PreemptLowerPriority",

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +48,14 @@ func Unfollowed(was, is object.Object) []string {
 			fields = append(fields, field)
 		}
 	}
+	if volumeMode(was) != volumeMode(is) {
+		fields = append(fields, "volumeMode")
+	}
 	return fields
+}
+
+func volumeMode(claim object.Object) string {
+	return cmp.Or(claim.Str("spec", "volumeMode"), defaultVolumeMode)
 }
 
 // Stranded reports whether a claim has never had a volume, and asks for what its template no longer does.

@@ -76,6 +76,8 @@ func TestStranded(t *testing.T) {
 	}{
 		"a mended class":               {typo, typo, class, true},
 		"a new size":                   {small, small, large, true},
+		"a new volume mode":            {"volumeMode: Filesystem", "volumeMode: Filesystem", "volumeMode: Block", true},
+		"a mode that was filled in":    {"volumeMode: Filesystem", "volumeMode: Filesystem", "", false},
 		"a claim with a volume":        {typo + ", volumeName: a", typo, class, false},
 		"a claim that is new already":  {class, typo, class, false},
 		"a class that was filled in":   {class, "", "", false},
