@@ -83,7 +83,7 @@ func waveOf(o object.Object, guarded []string, awaitAll bool) wave {
 	switch {
 	case awaited, !builtin && slices.Contains(guarded, o.GVK().Group):
 		return served
-	case isWebhooks(o), o.Is(object.Secret) && o.Str("type") == "kubernetes.io/service-account-token":
+	case isWebhooks(o), object.IsToken(o):
 		return groundwork
 	}
 	return immediate

@@ -10,7 +10,7 @@ func Ignoring(desired, live Object, ignored Paths, owners Owners) Object {
 	s := shapeOf(desired.GVK())
 	for _, p := range ignored {
 		// To ignore all that a value holds is to ignore the value, with what was added to it or removed.
-		for len(p) > 1 && p[len(p)-1] == Wildcard {
+		for len(p) > 1 && p[len(p)-1] == wildcard {
 			p = p[:len(p)-1]
 		}
 		keepInMap(s, p, result, live, owners)
@@ -25,7 +25,7 @@ func Ignoring(desired, live Object, ignored Paths, owners Owners) Object {
 
 func keepInMap(s *shape, p Path, desired, live map[string]any, owners Owners) {
 	keys := []string{p[0].Key}
-	if p[0] == Wildcard {
+	if p[0] == wildcard {
 		keys = keysOf(desired, live)
 	}
 	for _, k := range keys {
@@ -77,7 +77,7 @@ func keepInList(s *shape, p Path, desired, live []any, owners Owners) []any {
 	found := counterparts(s, desired, live, owners)
 	for i, counterpart := range found {
 		switch {
-		case p[0] != Wildcard && p[0].Index != i:
+		case p[0] != wildcard && p[0].Index != i:
 			result = append(result, desired[i])
 		case len(p) == 1 && counterpart.present:
 			keep(counterpart.value)

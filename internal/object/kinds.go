@@ -111,3 +111,23 @@ func MountedClaims(o Object) []Ref {
 	}
 	return claims
 }
+
+// RolloutAnnotation numbers the rollouts of a Deployment, on it and on its ReplicaSets.
+const RolloutAnnotation = "deployment.kubernetes.io/revision"
+
+// IsToken reports whether an object is a Secret that Kubernetes fills with a service account's token.
+func IsToken(o Object) bool {
+	return o.Is(Secret) && o.Str("type") == "kubernetes.io/service-account-token"
+}
+
+// Ended reports whether an object is a Job or a Pod that has run to its end, well or badly.
+func Ended(o Object) bool {
+	switch {
+	case o.Is(Job):
+		return o.Holds("Complete") || o.Holds("Failed")
+	case o.Is(Pod):
+		phase := o.Str("status", "phase")
+		return phase == "Succeeded" || phase == "Failed"
+	}
+	return false
+}

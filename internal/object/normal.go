@@ -23,10 +23,10 @@ var dashed, underscored = func() (dashed, underscored map[string]string) {
 }()
 
 // UseServerSpelling gives the x-kubernetes-* keys their dashes, in place.
-func (o Object) UseServerSpelling() { RenameKeys(o, dashed) }
+func (o Object) UseServerSpelling() { renameKeys(o, dashed) }
 
 // UseSDKSpelling gives the x-kubernetes-* keys underscores, in place.
-func (o Object) UseSDKSpelling() { RenameKeys(o, underscored) }
+func (o Object) UseSDKSpelling() { renameKeys(o, underscored) }
 
 // OtherSpelling returns an x-kubernetes-* key with underscores for dashes or the reverse, and any other as it is.
 func OtherSpelling(key string) string { return cmp.Or(dashed[key], underscored[key], key) }

@@ -172,6 +172,11 @@ func (o Object) Condition(conditionType string) Object {
 	return nil
 }
 
+// Holds reports whether the condition of the given type is true.
+func (o Object) Holds(conditionType string) bool {
+	return o.Condition(conditionType).Str("status") == "True"
+}
+
 // GVK returns the object's group, version and kind.
 func (o Object) GVK() schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(o.APIVersion(), o.Kind())

@@ -16,8 +16,8 @@ type Step struct {
 	Index int
 }
 
-// Wildcard matches every key of a map and every element of a list.
-var Wildcard = Step{Key: "*", Index: -1}
+// wildcard matches every key of a map and every element of a list.
+var wildcard = Step{Key: "*", Index: -1}
 
 // Path leads into a value. It reads and prints in Pulumi's syntax: spec.ports[0].name, metadata.labels["a.b/c"].
 type Path []Step
@@ -49,7 +49,7 @@ func (p Path) String() string {
 		switch {
 		case s.Index >= 0:
 			fmt.Fprintf(&b, "[%d]", s.Index)
-		case s == Wildcard:
+		case s == wildcard:
 			b.WriteString("[*]")
 		case !bareKey.MatchString(s.Key):
 			b.WriteString(`["` + strings.ReplaceAll(s.Key, `"`, `\"`) + `"]`)
@@ -93,7 +93,7 @@ func (p Path) Covers(other Path) bool {
 // Overlaps reports whether either path covers the other. Wildcards in p match anything.
 func (p Path) Overlaps(other Path) bool {
 	for i := range min(len(p), len(other)) {
-		if p[i] != Wildcard && p[i] != other[i] {
+		if p[i] != wildcard && p[i] != other[i] {
 			return false
 		}
 	}

@@ -106,16 +106,16 @@ func isNumber(v any, want float64) bool {
 	return ok && f == want
 }
 
-// RenameKeys renames map keys at every depth, in place.
-func RenameKeys(v any, names map[string]string) {
+// renameKeys renames map keys at every depth, in place.
+func renameKeys(v any, names map[string]string) {
 	switch v := plain(v).(type) {
 	case []any:
 		for _, child := range v {
-			RenameKeys(child, names)
+			renameKeys(child, names)
 		}
 	case map[string]any:
 		for k, child := range v {
-			RenameKeys(child, names)
+			renameKeys(child, names)
 			if name, ok := names[k]; ok {
 				v[name] = child
 				delete(v, k)

@@ -120,11 +120,11 @@ var immutableForms = []string{
 
 // AllImmutable reports whether there are causes, and each says that a field cannot change.
 func AllImmutable(causes []metav1.StatusCause) bool {
-	return len(causes) > 0 && !slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return !IsImmutable(c) })
+	return len(causes) > 0 && !slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return !isImmutable(c) })
 }
 
-// IsImmutable reports whether a cause says that a field cannot change. An admission policy's cause has no field.
-func IsImmutable(c metav1.StatusCause) bool {
+// isImmutable reports whether a cause says that a field cannot change. An admission policy's cause has no field.
+func isImmutable(c metav1.StatusCause) bool {
 	if c.Field == "" || strings.HasPrefix(c.Field, "status") || c.Field == "metadata.uid" {
 		return false
 	}
@@ -170,7 +170,7 @@ func afterValue(text string) string {
 func Brief(c metav1.StatusCause) string {
 	const longest = 300
 	text := c.Message
-	if d := detail(c); d != "" && (IsImmutable(c) || len(text) > longest) {
+	if d := detail(c); d != "" && (isImmutable(c) || len(text) > longest) {
 		text = d
 	}
 	if c.Field == "" {
@@ -202,7 +202,7 @@ func Blockers(causes []metav1.StatusCause, desired, live object.Object, owners o
 	var blockers object.Paths
 	for _, c := range causes {
 		p, err := object.ParsePath(c.Field)
-		if err != nil || IsImmutable(c) || p[len(p)-1].Index >= 0 {
+		if err != nil || isImmutable(c) || p[len(p)-1].Index >= 0 {
 			continue
 		}
 		_, declared := desired.At(p)

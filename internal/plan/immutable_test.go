@@ -63,7 +63,7 @@ func TestIsImmutable(t *testing.T) {
 		forbidden("metadata.finalizers", "no new finalizers can be added"):                                    false,
 		{Type: metav1.CauseTypeFieldValueRequired, Field: "a", Message: "Required value: field is immutable"}: false,
 	} {
-		if IsImmutable(cause) != want {
+		if isImmutable(cause) != want {
 			t.Errorf("%s: %s: got %v", cause.Field, cause.Message, !want)
 		}
 	}
@@ -112,7 +112,7 @@ func FuzzIsImmutable(f *testing.F) {
 	f.Add(`\"}): may not change once set`)
 	f.Fuzz(func(t *testing.T, value string) {
 		for _, echoed := range []string{strconv.Quote(value), `[]string{` + strconv.Quote(value) + `}`} {
-			if IsImmutable(invalid("a", echoed+": is too long")) || Brief(invalid("a", echoed+": field is immutable")) != "a: field is immutable" {
+			if isImmutable(invalid("a", echoed+": is too long")) || Brief(invalid("a", echoed+": field is immutable")) != "a: field is immutable" {
 				t.Errorf("%s is misread", echoed)
 			}
 		}

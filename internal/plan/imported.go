@@ -24,7 +24,7 @@ func Manifest(live object.Object) object.Object {
 		manifest["data"] = live["data"] // whoever applied stringData owns that, and not data
 	}
 	manifest = object.Merge(nil, live.Ref().Stub(), manifest)
-	manifest.RemoveAnnotation("deployment.kubernetes.io/revision")
+	manifest.RemoveAnnotation(object.RolloutAnnotation)
 	if live.Annotation("meta.helm.sh/release-name") != "" { // Helm adds these to every manifest
 		manifest.RemoveAnnotation("meta.helm.sh/release-name")
 		manifest.RemoveAnnotation("meta.helm.sh/release-namespace")

@@ -186,8 +186,7 @@ func podAllows(e Edit, c object.Change) bool {
 
 // neverRuns is for a new image in a Pod that has ended, which no node starts again.
 func neverRuns(e Edit, c object.Change) bool {
-	phase := e.Live.Str("status", "phase")
-	return podImages.Cover(c.Path) && (phase == "Succeeded" || phase == "Failed")
+	return podImages.Cover(c.Path) && object.Ended(e.Live)
 }
 
 // MayHaveEnded reports whether the plan depends on the present phase of a Pod that is meant to end.

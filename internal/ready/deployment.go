@@ -7,10 +7,7 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/object"
 )
 
-const (
-	defaultProgressDeadline = 600
-	revisionAnnotation      = "deployment.kubernetes.io/revision"
-)
+const defaultProgressDeadline = 600
 
 // judgeDeployment goes by the counts. The conditions lag behind them, and say nothing of a change in scale.
 func judgeDeployment(s Subject, _ Surroundings) Verdict {
@@ -85,7 +82,7 @@ func explainDeployment(o object.Object, around Surroundings) []Finding {
 		}
 		f := Finding{Ref: set.Ref(), Below: explainPods(pods, known, around)}
 		f.Text = fmt.Sprintf("%d of %d replicas are ready", set.Int("status", "readyReplicas"), wantedReplicas(set))
-		if set.Annotation(revisionAnnotation) == o.Annotation(revisionAnnotation) {
+		if set.Annotation(object.RolloutAnnotation) == o.Annotation(object.RolloutAnnotation) {
 			findings = append(findings, f)
 			continue
 		}

@@ -4,11 +4,11 @@ import "github.com/fairlead-dev/fairlead/internal/object"
 
 func judgeJob(s Subject, _ Surroundings) Verdict {
 	switch {
-	case holds(s.Object, "Complete"):
+	case s.Holds("Complete"):
 		return ready("it has completed")
-	case holds(s.Object, "Failed"):
+	case s.Holds("Failed"):
 		return failed("%s", because(s.Condition("Failed")))
-	case holds(s.Object, "FailureTarget"):
+	case s.Holds("FailureTarget"):
 		// Failed follows only once the pods have been deleted, and their logs with them.
 		return failed("%s", because(s.Condition("FailureTarget")))
 	case s.Bool("spec", "suspend") && declaredToRun(s.declared()):

@@ -20,7 +20,7 @@ func judgePod(s Subject, _ Surroundings) Verdict {
 		return failed("%s", joinNonEmpty(": ", "it has failed", because(s.Map("status"))))
 	case stale(s.Object, s.Map("status")):
 		return waiting("its node has not seen the change yet")
-	case holds(s.Object, "Ready"):
+	case s.Holds("Ready"):
 		if name := awaitingRestart(s); name != "" {
 			return waiting("container %s still runs its previous image", name)
 		}
@@ -121,7 +121,7 @@ func explainPod(pod object.Object, around Surroundings) []Finding {
 		findings = append(findings, explainContainer(pod, "container", status)...)
 	}
 	for _, gate := range pod.Maps("spec", "readinessGates") {
-		if name := gate.Str("conditionType"); !holds(pod, name) {
+		if name := gate.Str("conditionType"); !pod.Holds(name) {
 			findings = append(findings, pending(joinNonEmpty(": ", "readiness gate "+name+" is not passed", because(pod.Condition(name)))))
 		}
 	}

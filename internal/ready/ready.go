@@ -126,7 +126,7 @@ func Awaits(o object.Object, all bool) bool {
 	case asked.WaitFor != "" || all:
 		return true
 	case o.Is(object.Secret):
-		return isToken(o)
+		return object.IsToken(o)
 	case o.Is(object.Service):
 		return isLoadBalancer(o) || wantsEndpoint(o)
 	}
@@ -151,7 +151,7 @@ func Judge(s Subject, around Surroundings) Verdict {
 }
 
 // doomed reports whether an object is being deleted. A Job or Pod that has ended keeps its result meanwhile.
-func doomed(o object.Object) bool { return o.Terminating() && !ended(o) }
+func doomed(o object.Object) bool { return o.Terminating() && !object.Ended(o) }
 
 var beingDeleted = failed("it is being deleted")
 
@@ -161,21 +161,6 @@ func Vanished(last object.Object, around Surroundings) Verdict {
 		return judgeExpiredJob(last, around)
 	}
 	return failed("it was deleted before it became ready")
-}
-
-func ended(o object.Object) bool {
-	switch {
-	case o.Is(object.Job):
-		return holds(o, "Complete") || holds(o, "Failed")
-	case o.Is(object.Pod):
-		phase := o.Str("status", "phase")
-		return phase == "Succeeded" || phase == "Failed"
-	}
-	return false
-}
-
-func holds(o object.Object, condition string) bool {
-	return o.Condition(condition).Str("status") == "True"
 }
 
 // unobserved reports whether a controller that always records what it has seen has yet to see this spec.

@@ -2,19 +2,15 @@ package ready
 
 import "github.com/fairlead-dev/fairlead/internal/object"
 
-func isToken(secret object.Object) bool {
-	return secret.Str("type") == "kubernetes.io/service-account-token"
-}
-
 func judgeSecret(s Subject, _ Surroundings) Verdict {
-	if isToken(s.Object) && s.Str("data", "token") == "" {
+	if object.IsToken(s.Object) && s.Str("data", "token") == "" {
 		return waiting("no token has been issued yet")
 	}
 	return ready("it has its data")
 }
 
 func explainSecret(o object.Object, around Surroundings) []Finding {
-	if !isToken(o) {
+	if !object.IsToken(o) {
 		return nil
 	}
 	ref := object.Ref{GVK: object.ServiceAccount, Namespace: o.Namespace(), Name: o.Annotation("kubernetes.io/service-account.name")}

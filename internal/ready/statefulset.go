@@ -54,7 +54,7 @@ func judgeRolledPods(set object.Object, around Surroundings) Verdict {
 		if due(set, pod) {
 			return waiting("pod %s is not updated yet", pod.Name())
 		}
-		if rolled(set, pod) && holds(pod, "Ready") && !pod.Terminating() {
+		if rolled(set, pod) && pod.Holds("Ready") && !pod.Terminating() {
 			serving++
 		}
 	}

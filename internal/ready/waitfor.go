@@ -57,7 +57,7 @@ func (w WaitFor) Judge(s Subject, around Surroundings) Verdict {
 			continue
 		}
 		// Nothing more happens to what has ended in failure.
-		if v.State == Waiting && ended(s.Object) {
+		if v.State == Waiting && object.Ended(s.Object) {
 			if own := Judge(s, around); own.State == Failed {
 				return failed("%s, and %s", own.Summary, v.Summary)
 			}

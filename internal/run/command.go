@@ -33,7 +33,7 @@ var Parent = sync.OnceValue(func() Command {
 	ancestor, err := process.NewProcess(int32(os.Getppid()))
 	for i := 0; err == nil && i < generations; i++ {
 		if args, _ := ancestor.CmdlineSlice(); len(args) > 0 && isCLI(args[0]) {
-			return ParseCommand(args[1:], os.Getenv)
+			return parseCommand(args[1:], os.Getenv)
 		}
 		ancestor, err = ancestor.Parent()
 	}
@@ -51,9 +51,9 @@ var globalSwitches = []string{
 	"--non-interactive",
 }
 
-// ParseCommand reads the arguments of pulumi. A stack, folder or message called "destroy" is not the subcommand.
+// parseCommand reads the arguments of pulumi. A stack, folder or message called "destroy" is not the subcommand.
 // The CLI takes a flag that is not given from a variable such as PULUMI_OPTION_REPLACE, which its plugins inherit.
-func ParseCommand(args []string, getenv func(string) string) Command {
+func parseCommand(args []string, getenv func(string) string) Command {
 	var c Command
 	for i := 0; i < len(args); i++ {
 		arg := args[i]

@@ -37,7 +37,7 @@ func commandOf(line string) Command {
 		name, value, _ := strings.Cut(args[0], "=")
 		environment[name], args = value, args[1:]
 	}
-	return ParseCommand(args, func(name string) string { return environment[name] })
+	return parseCommand(args, func(name string) string { return environment[name] })
 }
 
 var destroys = map[string]bool{
@@ -89,8 +89,8 @@ func FuzzParseCommand(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line, variable string) {
 		args, getenv := strings.Split(line, " "), func(string) string { return variable }
 		named := slices.ContainsFunc(args, func(arg string) bool { return arg == "destroy" || arg == "down" || arg == "dn" })
-		c := ParseCommand(args, getenv)
-		if c.Destroy && (!named || c.Deploys("urn", nil)) || ParseCommand(append([]string{"up"}, args...), getenv).Destroy {
+		c := parseCommand(args, getenv)
+		if c.Destroy && (!named || c.Deploys("urn", nil)) || parseCommand(append([]string{"up"}, args...), getenv).Destroy {
 			t.Error("taken for a destroy, which lifts the data guard")
 		}
 	})

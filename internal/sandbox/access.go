@@ -19,8 +19,8 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// ContextName is the name of the context, cluster and user in a sandbox's kubeconfig.
-const ContextName = "sandbox"
+// contextName is the name of the context, cluster and user in a sandbox's kubeconfig.
+const contextName = "sandbox"
 
 type keys struct {
 	certificate, key []byte // for serving; the certificate is followed by its authority's
@@ -63,7 +63,7 @@ func (a Access) Write(path string) error {
 
 // Access returns the administrator's way in.
 func (c *Cluster) Access() Access {
-	return Access{Context: ContextName, Server: "https://" + address(c.ports.api), CA: c.keys.certificate, Token: c.keys.token}
+	return Access{Context: contextName, Server: "https://" + address(c.ports.api), CA: c.keys.certificate, Token: c.keys.token}
 }
 
 // Kubeconfig returns the path of the administrator's kubeconfig.

@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -128,15 +129,12 @@ func Parse(inputs object.Object, getenv func(string) string) (Config, error) {
 			SQLConnection:        getenv("HELM_DRIVER_SQL_CONNECTION_STRING"),
 		},
 		AwaitAll:           getenv("PULUMI_K8S_AWAIT_ALL") == "true",
-		ManagedBy:          r.text("", "PULUMI_KUBERNETES_MANAGED_BY_LABEL"),
+		ManagedBy:          cmp.Or(getenv("PULUMI_KUBERNETES_MANAGED_BY_LABEL"), "pulumi"),
 		AllowDataLoss:      strings.FieldsFunc(getenv(AllowDataLossVariable), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }),
 		AllowClusterChange: strings.TrimSpace(getenv(AllowClusterChangeVariable)) == "true",
 		AmbientKubeconfig:  getenv("KUBECONFIG"),
 	}
 	c.KustomizeHelm, _ = strconv.ParseBool(getenv("PULUMI_K8S_KUSTOMIZE_HELM"))
-	if c.ManagedBy == "" {
-		c.ManagedBy = "pulumi"
-	}
 	return c, errors.Join(*r.problems...)
 }
 
