@@ -29,7 +29,7 @@ func (r releaseResource) request(urn string, inputs state.Value, prior releaseSt
 	r.Vault.Remember(inputs)
 	r.Vault.Remember(prior.outputs)
 	return release.Request{
-		Spec: spec, URN: urn, Mark: prior.record.Mark, Report: report,
+		Spec: spec, URN: urn, Mark: prior.record.Mark, Revision: int(prior.status().Revision), Report: report,
 		Secretive: slices.Concat(inputs.Secrets, prior.outputs.Secrets).Overlap(object.PathOf("values")),
 	}
 }
@@ -90,7 +90,7 @@ func (r releaseResource) Update(ctx context.Context, request *pulumirpc.UpdateRe
 	}
 	changes := prior.changes(state.Decode(request.OldInputs).Object, inputs.Object).Outside(ignored)
 	previous := &release.Previous{
-		Spec: prior.spec(), Revision: int(prior.status().Revision), Drifted: len(prior.record.Drift) > 0,
+		Spec: prior.spec(), Drifted: len(prior.record.Drift) > 0,
 		Unchanged: len(changes) == 0 && !r.releaseNotes.Get(request.Urn).edited,
 	}
 	next := prior

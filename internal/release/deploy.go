@@ -38,17 +38,7 @@ func (e *Env) Deploy(ctx context.Context, request Request, previous *Previous) (
 	if op.needsNoRevision(in.chart, previous) {
 		return op.repair(ctx)
 	}
-	if err := op.prepare(ctx, in, previous); err != nil {
-		return nil, err
-	}
-	rendered, err := in.chart.Render(ctx, in.options)
-	if err != nil {
-		return nil, err
-	}
-	r, err := op.plan(ctx, rendered, previous)
-	if err == nil {
-		err = cmp.Or(op.checkNames(r.items, ""), op.guardDropped(ctx, r))
-	}
+	r, err := op.nextRevision(ctx, in, previous)
 	if err == nil {
 		err = op.open(ctx, r)
 	}
@@ -61,13 +51,32 @@ func (e *Env) Deploy(ctx context.Context, request Request, previous *Previous) (
 	return outcomeOf(r.record, r.documents), nil
 }
 
+// nextRevision renders the revision to make, and refuses one that would take what is another's or lose data.
+func (op *operation) nextRevision(ctx context.Context, in *ingredients, previous *Previous) (*revision, error) {
+	if err := op.prepare(ctx, in, previous); err != nil {
+		return nil, err
+	}
+	rendered, err := in.chart.Render(ctx, in.options)
+	if err != nil {
+		return nil, err
+	}
+	r, err := op.plan(ctx, rendered, previous)
+	if err == nil {
+		err = op.observe(ctx, r.items)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, cmp.Or(op.checkNames(r.items), op.guardDropped(ctx, r))
+}
+
 // needsNoRevision reports whether the release's last revision is already the one that is asked for.
 func (op *operation) needsNoRevision(c *chart.Chart, previous *Previous) bool {
 	if op.history.last().status != common.StatusDeployed {
 		return false
 	}
 	last, _ := op.latest()
-	if previous != nil && (!previous.Unchanged || last.Version == previous.Revision) {
+	if previous != nil && (!previous.Unchanged || last.Version == op.Revision) {
 		return previous.Unchanged
 	}
 	return op.declares(last) && c.Matches(last.Chart, !op.ReuseValues)
@@ -77,7 +86,7 @@ func (op *operation) needsNoRevision(c *chart.Chart, previous *Previous) bool {
 // and run hooks, for a release that has not changed.
 func (op *operation) repair(ctx context.Context) (*Outcome, error) {
 	last, documents := op.latest()
-	all, err := op.recorded(ctx)
+	r, err := op.restoration(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -88,18 +97,20 @@ func (op *operation) repair(ctx context.Context) (*Outcome, error) {
 		}
 		op.Report.Note(fmt.Sprintf("nothing was installed: release %s was already there, from an earlier run", op.ID()))
 	}
-	all = all.where(func(it *item) bool { return !it.expired() })
-	return outcomeOf(last, documents), op.converge(ctx, &revision{items: all, restore: true})
+	return outcomeOf(last, documents), op.converge(ctx, r)
 }
 
-// recorded returns the last revision's objects, as they are in the cluster.
-func (op *operation) recorded(ctx context.Context) (items, error) {
+// restoration returns what a repair goes by: the last revision's objects as they are in the cluster, and no record.
+func (op *operation) restoration(ctx context.Context) (*revision, error) {
 	_, documents := op.latest()
 	all, err := op.match(ctx, documents, documents)
+	if err == nil {
+		err = op.observe(ctx, all)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return all, op.observe(ctx, all)
+	return &revision{items: all.where(func(it *item) bool { return !it.expired() }), restore: true}, nil
 }
 
 // open makes what must be there before a revision is, and records it as pending.

@@ -15,17 +15,17 @@ const (
 )
 
 // describe lists the objects that a revision creates, changes and deletes, and the hooks that it runs.
-func (op *operation) describe(r *revision, changes fieldChanges) string {
+func (op *operation) describe(r *revision) string {
 	var lines []string
 	var created, changed int
 	for _, it := range r.items.wanted() {
-		if it.live == nil || it.live.Terminating() || len(it.before) == 0 && !op.TakeOwnership && len(changes[it]) == 0 {
+		if it.live == nil || it.live.Terminating() || len(it.before) == 0 && !op.TakeOwnership && len(it.changes) == 0 {
 			created++
 			lines = append(lines, "+ "+it.ref.String())
-		} else if len(changes[it]) > 0 {
+		} else if len(it.changes) > 0 {
 			changed++
 			lines = append(lines, "~ "+it.ref.String())
-			lines = append(lines, op.describeFields(it, changes[it])...)
+			lines = append(lines, op.describeFields(it)...)
 		}
 	}
 	doomed := op.doomed(r.items)
@@ -51,7 +51,8 @@ func (op *operation) describe(r *revision, changes fieldChanges) string {
 	return strings.Join(append([]string{head}, lines...), "\n  ")
 }
 
-func (op *operation) describeFields(it *item, changes object.Changes) []string {
+func (op *operation) describeFields(it *item) []string {
+	changes := it.changes
 	var lines []string
 	for _, c := range changes[:min(len(changes), mostFields)] {
 		line := "    " + [...]string{object.Added: "+ ", object.Removed: "- ", object.Changed: "~ "}[c.Kind] + c.Path.String()

@@ -47,6 +47,7 @@ type item struct {
 	// created is set once this operation has made the object, and former holds what it was if it has changed it.
 	created bool
 	former  object.Object
+	trial
 }
 
 func (it *item) kind() string { return it.ref.GVK.Kind }
@@ -276,8 +277,8 @@ func (op *operation) observeByList(ctx context.Context, group items) (unsettled 
 	return unsettled, nil
 }
 
-// checkNames refuses to take over what is not the release's. passable says which other release may be ignored.
-func (op *operation) checkNames(all items, passable string) error {
+// checkNames refuses to take over what is not the release's. A release that is being replaced is no obstacle.
+func (op *operation) checkNames(all items) error {
 	if op.TakeOwnership {
 		return nil
 	}
@@ -288,7 +289,7 @@ func (op *operation) checkNames(all items, passable string) error {
 		owner := "is not part of a Helm release"
 		if name := it.live.Annotation(nameAnnotation); name != "" {
 			id := it.live.Annotation(namespaceAnnotation) + "/" + name
-			if id == passable {
+			if id == op.replaces {
 				return nil
 			}
 			owner = "belongs to release " + id

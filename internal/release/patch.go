@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func patchFor(before, wanted, live object.Object, restore bool) (patch, error) {
 		wanted.Remove("spec", "replicas")
 	}
 	var texts [3][]byte
-	for i, o := range []object.Object{before, wanted, live} {
+	for i, o := range []object.Object{before, wanted, bearingOn(wanted, live)} {
 		var err error
 		if texts[i], err = json.Marshal(o); err != nil {
 			return patch{}, err
@@ -66,6 +67,18 @@ func patchFor(before, wanted, live object.Object, restore bool) (patch, error) {
 	}
 	body, err := jsonpatch.CreateMergePatch(texts[0], texts[1])
 	return patch{types.MergePatchType, body}, err
+}
+
+// bearingOn returns the parts of a live object that a patch is computed from. Its status and managedFields are most
+// of it, and would be written as JSON and read back for nothing.
+func bearingOn(wanted, live object.Object) object.Object {
+	part := maps.Clone(live)
+	maps.DeleteFunc(part, func(key string, _ any) bool { return wanted[key] == nil })
+	if metadata := maps.Clone(part.Map("metadata")); metadata != nil {
+		delete(metadata, "managedFields")
+		part["metadata"] = map[string]any(metadata)
+	}
+	return part
 }
 
 // isHelm knows the CLI's field manager, which is also ours, and stock's.
@@ -94,11 +107,6 @@ func checkTypes(o object.Object) error {
 // defaults and drops fields, and admission changes them.
 func mayDiffer(declared, live object.Object) bool {
 	declared = object.Normalize(declared)
-	if !slices.ContainsFunc(object.Diff(live, declared), func(c object.Change) bool {
-		return c.Kind != object.Removed || c.Path[len(c.Path)-1].Index >= 0
-	}) {
-		return false
-	}
 	p, err := patchFor(declared, declared, live, true)
 	return err != nil || !p.empty()
 }

@@ -136,7 +136,7 @@ func (op *operation) carryValues(o *chart.Options, previous *Previous) {
 	}
 }
 
-// plan turns what was rendered into a revision, and looks at the cluster.
+// plan turns what was rendered into a revision, whose items have yet to be observed.
 func (op *operation) plan(ctx context.Context, rendered *chart.Rendered, previous *Previous) (*revision, error) {
 	documents, err := manifest.Unpack(rendered.Documents, manifest.Lenient)
 	if err != nil {
@@ -156,11 +156,7 @@ func (op *operation) plan(ctx context.Context, rendered *chart.Rendered, previou
 	if r.items, err = op.match(ctx, documents, op.manifests...); err != nil {
 		return nil, err
 	}
-	written := slices.Concat(r.items.wanted(), r.hookItems())
-	if err := written.each(func(it *item) error { return checkTypes(it.wanted) }); err != nil || op.offline {
-		return r, err
-	}
-	return r, op.observe(ctx, r.items)
+	return r, slices.Concat(r.items.wanted(), r.hookItems()).each(func(it *item) error { return checkTypes(it.wanted) })
 }
 
 // hookItems returns the objects of the hooks that are due.

@@ -62,8 +62,8 @@ func (e *Env) Edited(ctx context.Context, spec Spec, fromAnywhere bool) bool {
 	if err != nil || len(h) == 0 {
 		return false
 	}
-	records, err := s.records(ctx, h[len(h)-1:])
-	return err == nil && !c.Matches(records[0].Chart, !spec.ReuseValues)
+	last, err := s.record(ctx, h.last().revision)
+	return err == nil && !c.Matches(last.Chart, !spec.ReuseValues)
 }
 
 // expired reports whether an object is missing because that is what it does.
@@ -72,14 +72,13 @@ func (it *item) expired() bool {
 }
 
 func (op *operation) drift(ctx context.Context) ([]string, error) {
-	all, err := op.recorded(ctx)
+	r, err := op.restoration(ctx)
 	if err != nil {
 		return nil, err
 	}
-	findings := make([]string, len(all))
-	err = each(len(all), func(i int) error {
-		switch it := all[i]; {
-		case it.expired():
+	findings := make([]string, len(r.items))
+	err = each(len(r.items), func(i int) error {
+		switch it := r.items[i]; {
 		case it.live == nil:
 			findings[i] = fmt.Sprintf("%s is missing", it.ref)
 		case it.live.Terminating():

@@ -41,6 +41,8 @@ type Request struct {
 	URN string
 	// Mark tells the release that this resource made from any other of the same name. It may be empty.
 	Mark string
+	// Revision is the one that state has, or 0.
+	Revision int
 	// Secretive says that some of the values are or were secret, so that nothing made from them may be shown.
 	Secretive bool
 	// Timeout, if set, stands in for the Spec's.
@@ -50,8 +52,7 @@ type Request struct {
 
 // Previous is what state says of a release that is to be updated.
 type Previous struct {
-	Spec     Spec
-	Revision int
+	Spec Spec
 	// Unchanged says that the program and the chart are as they were.
 	Unchanged bool
 	// Drifted says that a refresh found objects missing or edited.
@@ -124,6 +125,8 @@ type operation struct {
 	creating bool
 	// offline is set in a preview that has no cluster to ask.
 	offline bool
+	// replaces is set in a preview, to the ID of the release that this one takes the place of.
+	replaces string
 }
 
 func (e *Env) begin(ctx context.Context, request Request) (context.Context, *operation, error) {
@@ -133,10 +136,7 @@ func (e *Env) begin(ctx context.Context, request Request) (context.Context, *ope
 
 // load reads the history, and the records whose objects may be in the cluster.
 func (op *operation) load(ctx context.Context) (err error) {
-	if op.history, err = op.store.history(ctx); err != nil {
-		return err
-	}
-	if op.records, err = op.store.records(ctx, op.history.current()); err != nil {
+	if op.history, op.records, err = op.store.current(ctx, op.Revision); err != nil {
 		return err
 	}
 	op.manifests = make([][]manifest.Document, len(op.records))

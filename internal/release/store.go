@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	"helm.sh/helm/v4/pkg/release/common"
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
@@ -179,18 +180,38 @@ func (s *store) entriesInCluster(ctx context.Context, wanted labels.Set) (entrie
 	return entries, err
 }
 
-// records downloads the given revisions.
-func (s *store) records(ctx context.Context, h history) ([]*record, error) {
-	records := make([]*record, len(h))
-	err := each(len(h), func(i int) error {
-		found, err := s.helm(ctx).Get(s.name, h[i].revision)
-		if r, ok := found.(*record); err == nil && ok && r.Info != nil && r.Chart != nil && r.Chart.Metadata != nil {
-			records[i] = r
-			return nil
+// current returns the history, and the records of its current revisions. That of the expected revision, if that is
+// not 0, is asked for along with the history, since it is nearly always the only one.
+func (s *store) current(ctx context.Context, expected int) (history, []*record, error) {
+	var early *record
+	var group sync.WaitGroup
+	if expected > 0 {
+		group.Go(func() { early, _ = s.record(ctx, expected) }) // if it is needed, it is asked for again
+	}
+	h, err := s.history(ctx)
+	if group.Wait(); err != nil {
+		return nil, nil, err
+	}
+	current := h.current()
+	records := make([]*record, len(current))
+	return h, records, each(len(current), func(i int) (err error) {
+		// One that is not deployed in both answers may have changed between them.
+		if e := current[i]; early != nil && e.revision == expected && e.status == common.StatusDeployed && early.Info.Status == e.status {
+			records[i] = early
+		} else {
+			records[i], err = s.record(ctx, e.revision)
 		}
-		return fmt.Errorf("cannot read revision %d of release %s: %w", h[i].revision, s, cmp.Or(err, errors.New("the record is incomplete")))
+		return err
 	})
-	return records, err
+}
+
+// record downloads one revision.
+func (s *store) record(ctx context.Context, revision int) (*record, error) {
+	found, err := s.helm(ctx).Get(s.name, revision)
+	if r, ok := found.(*record); err == nil && ok && r.Info != nil && r.Chart != nil && r.Chart.Metadata != nil {
+		return r, nil
+	}
+	return nil, fmt.Errorf("cannot read revision %d of release %s: %w", revision, s, cmp.Or(err, errors.New("the record is incomplete")))
 }
 
 func (s *store) create(ctx context.Context, r *record) error {
