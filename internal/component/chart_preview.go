@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/fairlead-dev/fairlead/internal/chart"
 	"github.com/fairlead-dev/fairlead/internal/lifecycle"
@@ -47,18 +46,17 @@ func (in *installation) previewHooks(ctx context.Context, made *rendering, diges
 		in.report.Note(strings.Join(lines, "\n"))
 	}
 	errs := make([]error, len(due))
-	var group errgroup.Group
+	var group sync.WaitGroup
 	for i, hook := range due {
 		if !slices.ContainsFunc(due[:i], func(h chart.Hook) bool { return h.Hook == hook.Hook }) {
-			group.Go(func() error {
+			group.Go(func() {
 				if err := in.tryHook(ctx, chart.Placed(hook.Object, in.options.Namespace)); err != nil {
 					errs[i] = fmt.Errorf("the hook %s: %w", hook.Path, err)
 				}
-				return nil
 			})
 		}
 	}
-	_ = group.Wait() // every hook's fault is reported, not only the quickest
+	group.Wait()
 	return errors.Join(errs...)
 }
 

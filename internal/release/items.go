@@ -1,35 +1,18 @@
 package release
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/fairlead-dev/fairlead/internal/chart"
-	"github.com/fairlead-dev/fairlead/internal/cluster"
-	"github.com/fairlead-dev/fairlead/internal/manifest"
 	"github.com/fairlead-dev/fairlead/internal/object"
-)
-
-// How Helm tells a release's objects.
-const (
-	managedByLabel      = "app.kubernetes.io/managed-by"
-	nameAnnotation      = "meta.helm.sh/release-name"
-	namespaceAnnotation = "meta.helm.sh/release-namespace"
 )
 
 const (
 	// atOnce bounds the requests in flight, well within what one HTTP/2 connection carries.
 	atOnce = 50
-	// worthListing is the number of objects of a kind in a namespace from which one list beats reading each.
-	worthListing = 4
 	// mostErrors is how many failures one message tells of.
 	mostErrors = 10
 )
@@ -142,158 +125,4 @@ func joined(errs []error) error {
 		errs = append(errs[:mostErrors], fmt.Errorf("and %d more", len(errs)-mostErrors))
 	}
 	return errors.Join(errs...)
-}
-
-// declaredBy returns the objects of a record's manifest.
-func declaredBy(r *record) ([]manifest.Document, error) {
-	documents, err := chart.Parse(fmt.Sprintf("revision %d", r.Version), r.Manifest)
-	if err != nil {
-		return nil, err
-	}
-	return manifest.Unpack(documents, manifest.Lenient)
-}
-
-// match pairs the wanted objects with those of earlier manifests. The wanted come first, in their order.
-func (op *operation) match(ctx context.Context, wanted []manifest.Document, earlier ...[]manifest.Document) (items, error) {
-	clusterScoped, err := op.clusterScoped(ctx, slices.Concat(wanted, slices.Concat(earlier...)))
-	if err != nil {
-		return nil, err
-	}
-	var all items
-	byKey := map[object.Key]*item{}
-	itemFor := func(document manifest.Document) (*item, object.Object) {
-		o := op.claim(document.Object, clusterScoped[document.Object.GroupKind()])
-		it := byKey[o.Ref().Key()]
-		if it == nil || o.Name() == "" { // with generateName, each is another object
-			it = &item{ref: o.Ref()}
-			byKey[o.Ref().Key()], all = it, append(all, it)
-		}
-		return it, o
-	}
-	for _, document := range wanted {
-		it, o := itemFor(document)
-		it.wanted, it.ref, it.template = o, o.Ref(), chart.TemplateOf(document)
-	}
-	for _, document := range slices.Concat(earlier...) {
-		if document.Object.Name() == "" {
-			continue
-		}
-		it, o := itemFor(document)
-		if it.template = cmp.Or(it.template, chart.TemplateOf(document)); !object.Equal(it.lastDeclared(), o) {
-			it.before = append(it.before, o)
-		}
-	}
-	return all, nil
-}
-
-// claim returns the object as Helm sends it: in its namespace, and marked as the release's.
-func (op *operation) claim(declared object.Object, clusterScoped bool) object.Object {
-	o := declared.Clone()
-	if clusterScoped {
-		o.Remove("metadata", "namespace")
-	} else {
-		o.Set(cmp.Or(o.Namespace(), op.Namespace), "metadata", "namespace")
-	}
-	for _, key := range []string{"labels", "annotations"} {
-		if o.Get("metadata", key) == nil {
-			o.Remove("metadata", key)
-		}
-	}
-	o.Set("Helm", "metadata", "labels", managedByLabel)
-	o.Set(op.Name, "metadata", "annotations", nameAnnotation)
-	o.Set(op.Namespace, "metadata", "annotations", namespaceAnnotation)
-	return o
-}
-
-func (op *operation) owns(live object.Object) bool {
-	return live.Annotation(nameAnnotation) == op.Name && live.Annotation(namespaceAnnotation) == op.Namespace
-}
-
-// clusterScoped finds the kinds that have no namespace, in any version. One that nobody knows yet is taken to have one.
-func (op *operation) clusterScoped(ctx context.Context, documents []manifest.Document) (map[schema.GroupKind]bool, error) {
-	objects := manifest.Objects(documents)
-	scopes, err := op.ScopesOf(ctx, objects, slices.Concat(op.crds, objects), func(error) bool { return op.offline })
-	kinds := map[schema.GroupKind]bool{}
-	for kind, namespaced := range scopes {
-		if !namespaced {
-			kinds[kind.GroupKind()] = true
-		}
-	}
-	return kinds, err
-}
-
-// observe reads the live object of each item, with one list for many where it may.
-func (op *operation) observe(ctx context.Context, all items) error {
-	all = all.where(func(it *item) bool { return it.ref.Name != "" })
-	byCollection := map[object.Ref]items{}
-	for _, it := range all {
-		byCollection[it.ref.Collection()] = append(byCollection[it.ref.Collection()], it)
-	}
-	var groups []items
-	for group := range maps.Values(byCollection) {
-		if len(group) >= worthListing {
-			groups = append(groups, group)
-		} else {
-			groups = slices.AppendSeq(groups, slices.Chunk(group, 1))
-		}
-	}
-	return each(len(groups), func(i int) error {
-		unsettled, err := op.observeByList(ctx, groups[i])
-		if err != nil {
-			return err
-		}
-		return unsettled.each(func(it *item) (err error) {
-			it.live, err = op.Client.Find(ctx, it.ref)
-			return err
-		})
-	})
-}
-
-// observeByList returns the items that a list could not settle.
-func (op *operation) observeByList(ctx context.Context, group items) (unsettled items, err error) {
-	if len(group) < worthListing {
-		return group, nil
-	}
-	// What the release should have is listed by its label. Of the rest, only names are: they are to be absent.
-	query := cluster.Query{MetadataOnly: true}
-	if len(group.where(func(it *item) bool { return len(it.before) > 0 || it.created })) >= worthListing {
-		query = cluster.Query{Labels: managedByLabel + "=Helm"}
-	}
-	page, err := op.Client.List(ctx, group[0].ref, query)
-	if apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) || cluster.Is[*cluster.NotServedError](err) {
-		return group, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot list the kind %s: %w", group[0].kind(), err)
-	}
-	listed := map[string]object.Object{}
-	for _, o := range page.Items {
-		listed[o.Name()] = o
-	}
-	for _, it := range group {
-		if it.live = listed[it.ref.Name]; query.MetadataOnly == (it.live != nil) {
-			unsettled = append(unsettled, it)
-		}
-	}
-	return unsettled, nil
-}
-
-// checkNames refuses to take over what is not the release's. A release that is being replaced is no obstacle.
-func (op *operation) checkNames(all items) error {
-	if op.TakeOwnership {
-		return nil
-	}
-	return all.wanted().each(func(it *item) error {
-		if it.live == nil || len(it.before) > 0 || op.owns(it.live) {
-			return nil
-		}
-		owner := "is not part of a Helm release"
-		if name := it.live.Annotation(nameAnnotation); name != "" {
-			id := it.live.Annotation(namespaceAnnotation) + "/" + name
-			if id == op.replaces {
-				return nil
-			}
-			owner = "belongs to release " + id
-		}
-		return fmt.Errorf("it already exists and %s. Rename one of the two, or set takeOwnership to adopt it", owner)
-	})
 }

@@ -2,15 +2,11 @@ package release
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/types"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -84,23 +80,6 @@ func bearingOn(wanted, live object.Object) object.Object {
 // isHelm knows the CLI's field manager, which is also ours, and stock's.
 func isHelm(m object.Manager) bool {
 	return m.Name == chart.FieldManager || plan.IsPlain(m.Name)
-}
-
-// checkTypes finds a value of the wrong type in a built-in kind, with no request and before anything is written.
-func checkTypes(o object.Object) error {
-	typed, err := scheme.Scheme.New(o.GVK())
-	if err != nil {
-		return nil
-	}
-	data, err := json.Marshal(o)
-	if err == nil {
-		err = utiljson.Unmarshal(data, typed)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		given, _, _ := strings.Cut(wrong.Value, " ") // a number's value follows, and may be secret
-		return fmt.Errorf("%s must be of type %s, not %s", wrong.Field, wrong.Type, given)
-	}
-	return err
 }
 
 // mayDiffer reports whether the live object might not be as declared. Only the server can tell for sure, since it

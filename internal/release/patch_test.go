@@ -3,8 +3,6 @@ package release
 import (
 	"testing"
 
-	"helm.sh/helm/v4/pkg/release/common"
-
 	"github.com/fairlead-dev/fairlead/internal/manifest"
 	"github.com/fairlead-dev/fairlead/internal/object"
 )
@@ -55,6 +53,7 @@ func TestPatches(t *testing.T) {
 		"until it is to be restored": {
 			widget, []string{"spec: {a: 1}"}, "spec: {a: 1}", "spec: {a: 9, c: 1}", true, `{"spec":{"a":1}}`,
 		},
+		"a status that the chart declares is compared":   {widget, nil, "status: {a: 1}", "status: {a: 1}", true, `{}`},
 		"an adopted custom resource gets what is wanted": {widget, nil, "spec: {a: 1}", "spec: {a: 9, c: 1}", false, `{"spec":{"a":1}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -67,22 +66,5 @@ func TestPatches(t *testing.T) {
 				t.Errorf("got %s, %v; want %s", p.body, err, c.want)
 			}
 		})
-	}
-}
-
-func TestCurrentRevisionsStartAtTheLastGoodOne(t *testing.T) {
-	for first, statuses := range map[int][]common.Status{
-		1: {"failed", "pending-install"},
-		2: {"superseded", "deployed", "failed", "pending-upgrade"},
-		3: {"superseded", "uninstalled", "failed"},
-		4: {"superseded", "pending-upgrade", "superseded", "deployed"},
-	} {
-		var h history
-		for i, status := range statuses {
-			h = append(h, entry{revision: i + 1, status: status})
-		}
-		if got := h.current()[0].revision; got != first {
-			t.Errorf("of %v, got revision %d first, want %d", statuses, got, first)
-		}
 	}
 }

@@ -2,17 +2,20 @@ package release
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	"helm.sh/helm/v4/pkg/chart/common/util"
 	"helm.sh/helm/v4/pkg/release/common"
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/fairlead-dev/fairlead/internal/chart"
 	"github.com/fairlead-dev/fairlead/internal/lifecycle"
@@ -53,26 +56,6 @@ type revision struct {
 	restore bool
 }
 
-// ingredients are what a revision is rendered from.
-type ingredients struct {
-	chart   *chart.Chart
-	options chart.Options
-}
-
-// gather fetches the chart, the cluster's capabilities and the release's history, all at once.
-func (op *operation) gather(ctx context.Context) (*ingredients, error) {
-	in := &ingredients{}
-	var chartErr error
-	var group errgroup.Group
-	group.Go(func() error { in.chart, chartErr = op.Chart(ctx, op.Spec); return nil })
-	group.Go(func() error { return in.options.AskCluster(ctx, op.Client) })
-	group.Go(func() error { return op.load(ctx) })
-	if err := group.Wait(); chartErr == nil {
-		return in, err
-	}
-	return nil, chartErr
-}
-
 // lastGood returns the last revision that succeeded, or nil.
 func (op *operation) lastGood() *record {
 	if len(op.records) == 0 {
@@ -91,49 +74,6 @@ func (op *operation) verb() verb {
 		return install
 	}
 	return upgrade
-}
-
-// prepare completes the options to render with.
-func (op *operation) prepare(ctx context.Context, in *ingredients, previous *Previous) error {
-	o := &in.options
-	o.Name, o.Namespace, o.Revision, o.IsUpgrade = op.Name, op.Namespace, op.history.last().revision+1, op.verb() == upgrade
-	o.Values, o.SubchartNotes = op.Values, op.RenderSubchartNotes
-	if op.PostRender != "" {
-		o.PostRenderer = []string{op.PostRender}
-	}
-	if !op.offline {
-		o.Lookup = chart.LookupIn(ctx, op.Client, func(found object.Object) { op.learn(found) })
-	}
-	if o.IsUpgrade {
-		op.carryValues(o, previous)
-		if op.Lint {
-			return in.chart.Lint(*o)
-		}
-	} else if !op.SkipCRDs {
-		crds, err := in.chart.CRDs(o.Values)
-		if err == nil {
-			crds, err = manifest.Unpack(crds, manifest.Lenient)
-		}
-		op.crds = manifest.Objects(crds)
-		o.ExpectCRDs(op.crds)
-		return err
-	}
-	return nil
-}
-
-// carryValues brings values over from the last good revision where the inputs say so.
-func (op *operation) carryValues(o *chart.Options, previous *Previous) {
-	last := op.lastGood()
-	switch {
-	case op.ResetValues:
-	case op.ReuseValues:
-		o.Values = util.CoalesceTables(chart.PlainValues(op.Values), chart.PlainValues(last.Config))
-		o.Defaults = util.CoalesceTables(chart.PlainValues(last.Config), chart.PlainValues(last.Chart.Values))
-	case len(op.Values) == 0 && previous != nil && len(previous.Spec.Values) == 0:
-		// Helm keeps the old values whenever it is given none. That is right for a program that never had any, and
-		// wrong for one whose last value was just taken out.
-		o.Values = last.Config
-	}
 }
 
 // plan turns what was rendered into a revision, whose items have yet to be observed.
@@ -157,6 +97,23 @@ func (op *operation) plan(ctx context.Context, rendered *chart.Rendered, previou
 		return nil, err
 	}
 	return r, slices.Concat(r.items.wanted(), r.hookItems()).each(func(it *item) error { return checkTypes(it.wanted) })
+}
+
+// checkTypes finds a value of the wrong type in a built-in kind, with no request and before anything is written.
+func checkTypes(o object.Object) error {
+	typed, err := scheme.Scheme.New(o.GVK())
+	if err != nil {
+		return nil
+	}
+	data, err := json.Marshal(o)
+	if err == nil {
+		err = utiljson.Unmarshal(data, typed)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		given, _, _ := strings.Cut(wrong.Value, " ") // a number's value follows, and may be secret
+		return fmt.Errorf("%s must be of type %s, not %s", wrong.Field, wrong.Type, given)
+	}
+	return err
 }
 
 // hookItems returns the objects of the hooks that are due.
