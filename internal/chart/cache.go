@@ -51,7 +51,7 @@ func (l *Loader) cached(source Source, version string) *packed {
 		if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&archive); err != nil {
 			return nil, err
 		}
-		if err := newBudget().spend(bytes.NewReader(archive.Archive), 0); err != nil {
+		if _, err := archive.unpack(); err != nil {
 			return nil, err
 		}
 		return &archive, nil

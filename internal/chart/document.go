@@ -37,12 +37,12 @@ func (p piece) object() object.Object {
 
 func (p piece) kind() string { return p.object().Kind() }
 
-// rendered ends the name of a template whose lines are counted in its output.
-const rendered = " (rendered)"
+// renderedSuffix ends the name of a template whose lines are counted in its output.
+const renderedSuffix = " (rendered)"
 
 func (p *piece) parse() error {
 	var err error
-	p.documents, err = manifest.Documents(p.template+rendered, []byte(p.text), manifest.Lenient)
+	p.documents, err = manifest.Documents(p.template+renderedSuffix, []byte(p.text), manifest.Lenient)
 	if fault, ok := errors.AsType[*manifest.Error](err); ok {
 		fault.Origin.Line = p.line + max(fault.Origin.Line-1, 0)
 	}
@@ -54,7 +54,7 @@ func (p *piece) parse() error {
 
 // TemplateOf returns the path of the template that made a document.
 func TemplateOf(document manifest.Document) string {
-	return strings.TrimSuffix(document.Origin.File, rendered)
+	return strings.TrimSuffix(document.Origin.File, renderedSuffix)
 }
 
 func documentsOf(pieces []piece) []manifest.Document {

@@ -10,11 +10,14 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -205,6 +208,80 @@ func TestPasswordStaysWithTheRepositoryAndPassingFaultsAreRetried(t *testing.T) 
 	})
 	_, err := new(Loader).Load(t.Context(), Source{Chart: "web", Repo: repository, Username: "a", Password: "b", Paths: privatePaths(t)})
 	must(t, err)
+}
+
+// breaking serves what the publisher does, but cuts an answer to a GET short whenever it is told to.
+func (p *publisher) breaking(t *testing.T, cut func(path string) bool) string {
+	client, err := origin{Source: p.source}.client(t.Context(), maxArchive)
+	must(t, err)
+	return serve(t, func(w http.ResponseWriter, r *http.Request) {
+		request, _ := http.NewRequestWithContext(r.Context(), r.Method, p.URL+r.URL.RequestURI(), nil)
+		request.SetBasicAuth(p.source.Username, p.source.Password)
+		response, err := client.Do(request)
+		if err != nil {
+			panic(http.ErrAbortHandler)
+		}
+		defer response.Body.Close()
+		body, _ := io.ReadAll(response.Body)
+		maps.Copy(w.Header(), response.Header)
+		w.WriteHeader(response.StatusCode)
+		if r.Method == http.MethodGet && cut(r.URL.Path) {
+			_, _ = w.Write(body[:len(body)/2])
+			_ = http.NewResponseController(w).Flush()
+			panic(http.ErrAbortHandler)
+		}
+		_, _ = w.Write(body)
+	})
+}
+
+func TestADownloadThatBreaksIsBegunAgain(t *testing.T) {
+	p := publish(t)
+	var seen sync.Map
+	once := p.breaking(t, func(path string) bool { _, again := seen.LoadOrStore(path, true); return !again })
+	for _, source := range []Source{
+		{Chart: "web", Repo: once},
+		{Chart: strings.Replace(once, "http", "oci", 1) + "/charts/web", PlainHTTP: true},
+	} {
+		source.Version, source.Paths = "1.0.0", privatePaths(t)
+		_, err := new(Loader).Load(t.Context(), source)
+		must(t, err)
+	}
+	var tries atomic.Int32
+	always := p.breaking(t, func(string) bool { tries.Add(1); return true })
+	_, err := new(Loader).Load(t.Context(), Source{Chart: always + "/web-1.0.0.tgz", Paths: privatePaths(t)})
+	if wantError(t, err, "the connection broke"); tries.Load() != fetchTries {
+		t.Errorf("it was tried %d times", tries.Load())
+	}
+}
+
+func TestADependencyComesWithItsRepositorysSettings(t *testing.T) {
+	p := publish(t)
+	authority := filepath.Join(p.dir, "ca.pem")
+	must(t, os.WriteFile(authority, p.CA(), 0o600))
+	plain := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); user != chartserver.Username || password != chartserver.Password {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		http.FileServer(http.Dir(p.dir)).ServeHTTP(w, r)
+	})
+	for _, entry := range []repo.Entry{{URL: plain}, {URL: p.URL, CAFile: authority}} {
+		entry.Name, entry.Username, entry.Password = "shop", chartserver.Username, chartserver.Password
+		source := dependingOn(t, entry.URL)
+		must(t, (&repo.File{Repositories: []*repo.Entry{&entry}}).WriteFile(source.Paths.RepositoryConfig, 0o600))
+		_, err := new(Loader).Load(t.Context(), source)
+		must(t, err)
+	}
+	_, err := new(Loader).Load(t.Context(), dependingOn(t, p.URL))
+	wantError(t, err, "cannot fetch its dependencies web", "unknown authority")
+}
+
+// dependingOn returns a folder that lacks the chart "web" of a repository.
+func dependingOn(t *testing.T, repository string) Source {
+	dir := t.TempDir()
+	text := "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: web, version: 1.0.0, repository: '" + repository + "'}]}"
+	must(t, os.WriteFile(filepath.Join(dir, "Chart.yaml"), []byte(text), 0o600))
+	return Source{Chart: dir, DependencyUpdate: true, Paths: privatePaths(t)}
 }
 
 func TestClientCertificateIsPresented(t *testing.T) {

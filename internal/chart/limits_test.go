@@ -26,16 +26,30 @@ func wantCheapRefusal(t *testing.T, source Source, want string) {
 	}
 }
 
-func TestAnEndlessDownloadIsRefusedCheaply(t *testing.T) {
-	endless := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		for chunk := make([]byte, mebibyte); ; {
-			if _, err := w.Write(chunk); err != nil {
-				return
-			}
+func endlessly(w http.ResponseWriter, _ *http.Request) {
+	for chunk := make([]byte, mebibyte); ; {
+		if _, err := w.Write(chunk); err != nil {
+			return
 		}
-	})
+	}
+}
+
+func TestAnEndlessDownloadIsRefusedCheaply(t *testing.T) {
+	endless := serve(t, endlessly)
 	wantCheapRefusal(t, Source{Chart: endless + "/web.tgz"}, "limit of 50 MiB")
 	wantCheapRefusal(t, Source{Chart: "web", Repo: endless}, "limit of 200 MiB")
+}
+
+func TestAnEndlessDependencyIsRefused(t *testing.T) {
+	repository := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/index.yaml" {
+			_, _ = w.Write([]byte("{apiVersion: v1, entries: {web: [{name: web, version: 1.0.0, urls: [web.tgz]}]}}"))
+		} else {
+			endlessly(w, r)
+		}
+	})
+	_, err := new(Loader).Load(t.Context(), dependingOn(t, repository))
+	wantError(t, err, "limit of 50 MiB")
 }
 
 func TestALargeLayerIsRefusedCheaply(t *testing.T) {

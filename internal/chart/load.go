@@ -1,24 +1,16 @@
 package chart
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	"helm.sh/helm/v4/pkg/downloader"
-	"helm.sh/helm/v4/pkg/getter"
-	"helm.sh/helm/v4/pkg/provenance"
 	"helm.sh/helm/v4/pkg/repo/v1"
 )
 
@@ -76,80 +68,6 @@ func (l *Loader) load(ctx context.Context, source Source) (*Chart, error) {
 	return &Chart{helm: ch, Local: true}, err
 }
 
-// packed is a chart's archive as it was published.
-type packed struct {
-	// FileName is the name under which the provenance file lists the archive.
-	FileName   string
-	Archive    []byte
-	Provenance []byte
-}
-
-func readPacked(source Source) (*packed, error) {
-	archive := &packed{FileName: filepath.Base(source.Chart)}
-	var err error
-	if archive.Archive, err = readFileUpTo(source.Chart, maxArchive); err != nil || !source.Verify {
-		return archive, err
-	}
-	if archive.Provenance, err = readFileUpTo(source.Chart+".prov", maxArchive); err != nil {
-		return nil, fmt.Errorf("verify needs its provenance file: %w", err)
-	}
-	return archive, nil
-}
-
-func (p *packed) open(source Source) (*helmchart.Chart, error) {
-	if source.Verify {
-		if err := p.verify(source.Keyring); err != nil {
-			return nil, fmt.Errorf("it does not pass verification: %w", err)
-		}
-	}
-	ch, err := p.unpack()
-	if err != nil {
-		return nil, err
-	}
-	if missing := missingDependencies(ch); missing != "" {
-		return nil, fmt.Errorf("it was packed without its dependencies %s", missing)
-	}
-	return ch, nil
-}
-
-func (p *packed) unpack() (*helmchart.Chart, error) {
-	if err := newBudget().spend(bytes.NewReader(p.Archive), 0); err != nil {
-		return nil, err
-	}
-	return asInHelm3(loader.LoadArchive(bytes.NewReader(p.Archive)))
-}
-
-func (p *packed) verify(keyring File) error {
-	keys, err := File{Path: cmp.Or(keyring.Path, DefaultKeyring()), Data: keyring.Data}.read()
-	if err != nil {
-		return fmt.Errorf("cannot read the keyring: %w", err)
-	}
-	path, err := writeTemp("", bytes.NewReader(keys)) // Helm reads a keyring only from a path
-	if err != nil {
-		return err
-	}
-	defer os.Remove(path)
-	signatory, err := provenance.NewFromKeyring(path, "")
-	if err != nil {
-		return fmt.Errorf("cannot read the keyring: %w", err)
-	}
-	_, err = signatory.Verify(p.Archive, p.Provenance, p.FileName)
-	return err
-}
-
-func writeTemp(dir string, data io.Reader) (string, error) {
-	file, err := os.CreateTemp(dir, "fairlead-")
-	if err != nil {
-		return "", err
-	}
-	_, err = io.Copy(file, data)
-	if err = errors.Join(err, file.Close()); err != nil {
-		os.Remove(file.Name())
-		return "", err
-	}
-	return file.Name(), nil
-}
-
 func (l *Loader) loadFolder(ctx context.Context, source Source) (*helmchart.Chart, error) {
 	if source.Verify {
 		return nil, errors.New("a folder has no signature to verify; use the signed archive, or turn verify off")
@@ -178,37 +96,4 @@ func readFolder(dir string) (*helmchart.Chart, error) {
 		return nil, err
 	}
 	return asInHelm3(loader.LoadDir(dir))
-}
-
-// missingDependencies lists what Chart.yaml asks for and charts/ does not hold.
-func missingDependencies(ch *helmchart.Chart) string {
-	var missing []string
-	for _, wanted := range ch.Metadata.Dependencies {
-		if !slices.ContainsFunc(ch.Dependencies(), func(held *helmchart.Chart) bool { return held.Name() == wanted.Name }) {
-			missing = append(missing, wanted.Name)
-		}
-	}
-	return strings.Join(missing, ", ")
-}
-
-func fetchDependencies(ctx context.Context, source Source) error {
-	// The source's credentials are not for whichever hosts the dependencies name.
-	registry, err := registryClient(ctx, Source{PlainHTTP: source.PlainHTTP, CA: source.CA, Paths: source.Paths})
-	if err != nil {
-		return err
-	}
-	env := source.Paths.settings()
-	manager := downloader.Manager{
-		Out:              io.Discard,
-		ChartPath:        source.Chart,
-		Getters:          getter.All(env),
-		RegistryClient:   registry,
-		RepositoryConfig: env.RepositoryConfig,
-		RepositoryCache:  env.RepositoryCache,
-		ContentCache:     env.ContentCache,
-	}
-	if source.DependencyUpdate {
-		return manager.Update()
-	}
-	return manager.Build()
 }

@@ -29,7 +29,7 @@ func (c *Chart) locate(ctx context.Context, err error, options Options) error {
 	if !ok {
 		return err
 	}
-	name := strings.TrimSuffix(fault.Origin.File, rendered)
+	name := strings.TrimSuffix(fault.Origin.File, renderedSuffix)
 	ch, enableErr := c.enabled(options)
 	if enableErr != nil || !markTemplate(ch, name) {
 		return err

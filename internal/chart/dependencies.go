@@ -1,0 +1,92 @@
+package chart
+
+import (
+	"context"
+	"crypto/tls"
+	"io"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/downloader"
+	"helm.sh/helm/v4/pkg/getter"
+	"helm.sh/helm/v4/pkg/repo/v1"
+)
+
+// missingDependencies lists what Chart.yaml asks for and charts/ does not hold.
+func missingDependencies(ch *helmchart.Chart) string {
+	var missing []string
+	for _, wanted := range ch.Metadata.Dependencies {
+		if !slices.ContainsFunc(ch.Dependencies(), func(held *helmchart.Chart) bool { return held.Name() == wanted.Name }) {
+			missing = append(missing, wanted.Name)
+		}
+	}
+	return strings.Join(missing, ", ")
+}
+
+func fetchDependencies(ctx context.Context, source Source) error {
+	// The source's credentials are not for whichever hosts the dependencies name.
+	registry, err := registryClient(ctx, Source{PlainHTTP: source.PlainHTTP, CA: source.CA, Paths: source.Paths})
+	if err != nil {
+		return err
+	}
+	getters, err := boundedGetters(ctx, source.Paths)
+	if err != nil {
+		return err
+	}
+	env := source.Paths.settings()
+	manager := downloader.Manager{
+		Out:              io.Discard,
+		ChartPath:        source.Chart,
+		Getters:          getters,
+		RegistryClient:   registry,
+		RepositoryConfig: env.RepositoryConfig,
+		RepositoryCache:  env.RepositoryCache,
+		ContentCache:     env.ContentCache,
+	}
+	if source.DependencyUpdate {
+		return manager.Update()
+	}
+	return manager.Build()
+}
+
+// boundedGetters returns Helm's getters, with our client under the one for HTTP. Helm does not say which repository a
+// request is for, so they stay as they are if any added repository has TLS settings of its own.
+func boundedGetters(ctx context.Context, paths Paths) (getter.Providers, error) {
+	all := getter.All(paths.settings())
+	added, err := addedRepositories(paths)
+	if err != nil || slices.ContainsFunc(added.Repositories, func(e *repo.Entry) bool {
+		return e.CAFile != "" || e.CertFile != "" || e.InsecureSkipTLSVerify
+	}) {
+		return all, err
+	}
+	// Helm takes nothing but an *http.Transport, so this one only passes requests on.
+	front := &http.Transport{TLSNextProto: map[string]func(string, *tls.Conn) http.RoundTripper{}}
+	ours := getter.Provider{Schemes: []string{"http", "https"}, New: func(options ...getter.Option) (getter.Getter, error) {
+		return getter.NewHTTPGetter(append(options, getter.WithTransport(front))...)
+	}}
+	for _, scheme := range ours.Schemes {
+		front.RegisterProtocol(scheme, dependencyTransport{ctx})
+	}
+	return append(getter.Providers{ours}, all...), nil
+}
+
+type dependencyTransport struct{ ctx context.Context }
+
+func (d dependencyTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	first := request
+	for first.Response != nil { // a redirect may lead to any name
+		first = first.Response.Request
+	}
+	limit := int64(maxArchive)
+	if path.Base(first.URL.Path) == "index.yaml" {
+		limit = maxIndex
+	}
+	client, err := origin{}.client(d.ctx, limit)
+	if err != nil {
+		return nil, err
+	}
+	return client.Transport.RoundTrip(request)
+}
