@@ -3,11 +3,14 @@ package chart
 import (
 	"context"
 	"crypto/tls"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/downloader"
@@ -32,7 +35,8 @@ func fetchDependencies(ctx context.Context, source Source) error {
 	if err != nil {
 		return err
 	}
-	getters, err := boundedGetters(ctx, source.Paths)
+	transport := &dependencyTransport{ctx: ctx}
+	getters, err := transport.getters(source.Paths)
 	if err != nil {
 		return err
 	}
@@ -46,15 +50,28 @@ func fetchDependencies(ctx context.Context, source Source) error {
 		RepositoryCache:  env.RepositoryCache,
 		ContentCache:     env.ContentCache,
 	}
+	fetch := manager.Build
 	if source.DependencyUpdate {
-		return manager.Update()
+		fetch = manager.Update
 	}
-	return manager.Build()
+	if err := fetch(); err != nil {
+		return errors.Join(append(transport.indexFaults, err)...)
+	}
+	return nil
 }
 
-// boundedGetters returns Helm's getters, with our client under the one for HTTP. Helm does not say which repository a
+// dependencyTransport gives Helm's downloads the retries and limits of ours.
+type dependencyTransport struct {
+	ctx context.Context
+
+	mu sync.Mutex // guards the one below
+	// indexFaults say why an index could not be had. Helm goes on without it, and then only misses it in its cache.
+	indexFaults []error
+}
+
+// getters returns Helm's getters, with the transport under the one for HTTP. Helm does not say which repository a
 // request is for, so they stay as they are if any added repository has TLS settings of its own.
-func boundedGetters(ctx context.Context, paths Paths) (getter.Providers, error) {
+func (d *dependencyTransport) getters(paths Paths) (getter.Providers, error) {
 	all := getter.All(paths.settings())
 	added, err := addedRepositories(paths)
 	if err != nil || slices.ContainsFunc(added.Repositories, func(e *repo.Entry) bool {
@@ -68,22 +85,33 @@ func boundedGetters(ctx context.Context, paths Paths) (getter.Providers, error) 
 		return getter.NewHTTPGetter(append(options, getter.WithTransport(front))...)
 	}}
 	for _, scheme := range ours.Schemes {
-		front.RegisterProtocol(scheme, dependencyTransport{ctx})
+		front.RegisterProtocol(scheme, d)
 	}
 	return append(getter.Providers{ours}, all...), nil
 }
 
-type dependencyTransport struct{ ctx context.Context }
-
-func (d dependencyTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+func (d *dependencyTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	first := request
 	for first.Response != nil { // a redirect may lead to any name
 		first = first.Response.Request
 	}
-	limit := int64(maxArchive)
-	if path.Base(first.URL.Path) == "index.yaml" {
-		limit = maxIndex
+	if path.Base(first.URL.Path) != "index.yaml" {
+		return d.send(request, maxArchive)
 	}
+	response, err := d.send(request, maxIndex)
+	fault := err
+	if err == nil && response.StatusCode >= http.StatusBadRequest {
+		fault = refusal(response.StatusCode)
+	}
+	if fault != nil {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.indexFaults = append(d.indexFaults, fmt.Errorf("downloading %s: %w", withoutCredentials(first.URL.String()), fault))
+	}
+	return response, err
+}
+
+func (d *dependencyTransport) send(request *http.Request, limit int64) (*http.Response, error) {
 	client, err := origin{}.client(d.ctx, limit)
 	if err != nil {
 		return nil, err

@@ -274,6 +274,8 @@ func TestADependencyComesWithItsRepositorysSettings(t *testing.T) {
 	}
 	_, err := new(Loader).Load(t.Context(), dependingOn(t, p.URL))
 	wantError(t, err, "cannot fetch its dependencies web", "unknown authority")
+	_, err = new(Loader).Load(t.Context(), dependingOn(t, plain))
+	wantError(t, err, "index.yaml: the server answered 401")
 }
 
 // dependingOn returns a folder that lacks the chart "web" of a repository.
