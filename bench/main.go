@@ -32,6 +32,7 @@ type options struct {
 	roundTrips                      []time.Duration
 	repeats, crds                   int
 	timeout                         time.Duration
+	traces                          string
 }
 
 func main() {
@@ -58,6 +59,7 @@ func parseOptions(args []string) (o options, err error) {
 	flags.IntVar(&o.repeats, "repeats", 1, "runs of which to take the median")
 	flags.IntVar(&o.crds, "crds", 200, "large CRDs in the cluster of the crds workload")
 	flags.DurationVar(&o.timeout, "timeout", 20*time.Minute, "limit for one command")
+	flags.StringVar(&o.traces, "trace", "", "folder that gets each command's requests with their times, its output and its state")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}

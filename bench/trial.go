@@ -42,6 +42,7 @@ type trial struct {
 	setting
 	provider, executable string
 	timeout              time.Duration
+	traces               string
 
 	cluster   *sandbox.Cluster
 	namespace string
@@ -110,7 +111,8 @@ func (b *bench) runWorkload(ctx context.Context, w workload) error {
 // try returns an error only for a fault of the instrument. A provider's failure is part of the outcome.
 func (b *bench) try(ctx context.Context, cluster *sandbox.Cluster, s setting, provider string) (outcome, error) {
 	c := b.contender[provider]
-	t := &trial{setting: s, provider: provider, executable: c.executable, timeout: b.timeout, cluster: cluster, namespace: "bench-" + rand.String(5)}
+	t := &trial{setting: s, provider: provider, executable: c.executable, timeout: b.timeout, traces: b.traces, cluster: cluster}
+	t.namespace = "bench-" + rand.String(5)
 	dir, err := os.MkdirTemp("", "fairlead-bench-")
 	if err != nil {
 		return outcome{}, err
@@ -211,6 +213,7 @@ func (t *trial) time(ctx context.Context, name string, start func(context.Contex
 	defer cancel()
 	t.front.Reset()
 	meter := newMeter(t.executable)
+	began := time.Now()
 	p, err := start(ctx)
 	if err != nil {
 		return "", err
@@ -224,7 +227,7 @@ func (t *trial) time(ctx context.Context, name string, start func(context.Contex
 	if state, err := os.Stat(t.stack.StateFile()); err == nil {
 		t.stateSize = max(t.stateSize, state.Size())
 	}
-	return p.Output(), nil
+	return p.Output(), t.trace(name, began, p)
 }
 
 func (t *trial) writeProgram(resources []rig.Resource) error {

@@ -3,6 +3,7 @@ package proxy
 import (
 	"net/http"
 	"strings"
+	"time"
 )
 
 // Request is one call of the API, as the proxy recorded it.
@@ -13,6 +14,7 @@ type Request struct {
 	Target string
 	// Faulted is set if a fault was injected.
 	Faulted bool
+	Arrived time.Time
 }
 
 // String is what patterns are matched against, for example "list /api/v1/namespaces/default/pods?limit=500".
@@ -23,7 +25,7 @@ func describe(r *http.Request) Request {
 	if r.URL.Query().Has("dryRun") {
 		verb = "dry-" + verb
 	}
-	return Request{Verb: verb, Target: r.URL.RequestURI()}
+	return Request{Verb: verb, Target: r.URL.RequestURI(), Arrived: time.Now()}
 }
 
 func verbOf(r *http.Request) string {
