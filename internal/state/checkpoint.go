@@ -60,9 +60,6 @@ type Record struct {
 	Seen map[string]string `json:"seen,omitempty"`
 }
 
-// Exists reports whether there is any state.
-func (c Checkpoint) Exists() bool { return c.Live.Kind() != "" || c.Inputs.Kind() != "" }
-
 // DecodeInputs reads an object that a program declares, in normal form.
 func DecodeInputs(wire *structpb.Struct) Value {
 	v := Decode(wire)
@@ -94,6 +91,7 @@ func DecodeCheckpoint(wire *structpb.Struct) Checkpoint {
 	if live.Kind() == "" && live.Map("inputs") != nil && live.Map("live") != nil { // stock's oldest format
 		live, liveSecrets, inputs = live.Map("live"), outputs.Under("live").Secrets, outputs.Under("inputs")
 	}
+	restore(inputs.Object, live)
 	c := Checkpoint{
 		Inputs:  object.NormalizeInPlace(inputs.Object),
 		Secrets: inputs.Secrets,
@@ -114,22 +112,11 @@ func DecodeCheckpoint(wire *structpb.Struct) Checkpoint {
 	return c
 }
 
-// Encode writes an object's outputs. It leaves out managedFields and kubectl's copy of the manifest: the engine
-// writes the whole state at every step, so its size sets the speed of every command.
+// Encode writes an object's outputs.
 func (c Checkpoint) Encode() *structpb.Struct {
-	live := object.Object{}
-	maps.Copy(live, c.Live)
-	if metadata := maps.Clone(live.Map("metadata")); metadata != nil {
-		delete(metadata, "managedFields")
-		live.Set(metadata, "metadata")
-	}
-	live = live.Clone()
-	live.RemoveAnnotation(LastApplied)
-	if live.Annotation(MarkAnnotation) == c.Mark {
-		live.RemoveAnnotation(MarkAnnotation)
-	}
+	outputs := c.visible()
 	inputs := withSecretData(Value{Object: c.Inputs.Clone(), Secrets: c.Secrets})
-	outputs := withSecretData(Value{Object: live, Secrets: slices.Concat(inputs.Secrets, c.Concealed, copiesOfSecrets(inputs, live))})
+	abridge(inputs.Object, outputs.Object)
 	outputs.Put(InputsKey, inputs)
 	outputs.Object.UseSDKSpelling()
 
@@ -145,9 +132,27 @@ func (c Checkpoint) Encode() *structpb.Struct {
 // EncodePreview writes only the outputs that a program can read. A preview stores nothing, and yet the engine goes
 // over all outputs so far at every step.
 func (c Checkpoint) EncodePreview() *structpb.Struct {
-	wire := c.Encode()
-	maps.DeleteFunc(wire.Fields, func(key string, _ *structpb.Value) bool { return isBookkeeping(key) })
-	return wire
+	outputs := c.visible()
+	outputs.Object.UseSDKSpelling()
+	return outputs.Encode()
+}
+
+// visible returns a copy of the live object with its secrets marked. It leaves out managedFields and kubectl's copy of
+// the manifest: the engine writes the whole state at every step, so its size sets the speed of every command.
+func (c Checkpoint) visible() Value {
+	live := object.Object{}
+	maps.Copy(live, c.Live)
+	if metadata := maps.Clone(live.Map("metadata")); metadata != nil {
+		delete(metadata, "managedFields")
+		live.Set(metadata, "metadata")
+	}
+	live = live.Clone()
+	live.RemoveAnnotation(LastApplied)
+	if live.Annotation(MarkAnnotation) == c.Mark {
+		live.RemoveAnnotation(MarkAnnotation)
+	}
+	inputs := withSecretData(Value{Object: c.Inputs, Secrets: c.Secrets})
+	return withSecretData(Value{Object: live, Secrets: slices.Concat(inputs.Secrets, c.Concealed, copiesOfSecrets(inputs, live))})
 }
 
 // copiesOfSecrets finds where the server, admission or a controller repeats a secret of the object, as in a status

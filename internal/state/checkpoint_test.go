@@ -43,7 +43,7 @@ func TestStateThatStockWrote(t *testing.T) {
 			Secrets: paths("spec"), Concealed: paths("status"), Record: Record{Inherited: true, Unapplied: true, Mark: "m"},
 		})
 	}
-	if DecodeCheckpoint(nil).Exists() || DecodeCheckpoint(Checkpoint{}.Encode()).Inherited {
+	if DecodeCheckpoint(nil).Live.Kind() != "" || DecodeCheckpoint(Checkpoint{}.Encode()).Inherited {
 		t.Error("no state is taken for some, or ours for stock's")
 	}
 }
