@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fairlead-dev/fairlead/internal/rig"
 	"github.com/fairlead-dev/fairlead/internal/rig/proxy"
@@ -192,7 +195,13 @@ func (s *script) sandbox(args []string) {
 
 func (s *script) runWebhook(args []string) {
 	action := strings.Join(args, " ")
-	s.need(action == "" || action == "down" || action == "up", "[down|up]")
+	var denial *metav1.Status
+	if len(args) == 3 && args[0] == "deny" {
+		code, err := strconv.ParseInt(args[1], 10, 32)
+		s.Check(err)
+		denial = &metav1.Status{Code: int32(code), Message: args[2]}
+	}
+	s.need(action == "" || action == "down" || action == "up" || denial != nil, "[down|up|deny CODE MESSAGE]")
 	if s.webhook == nil {
 		var err error
 		s.webhook, err = rig.StartWebhook(s.ctx, s.cluster, s.namespace)
@@ -200,4 +209,5 @@ func (s *script) runWebhook(args []string) {
 		s.Defer(s.webhook.Close)
 	}
 	s.webhook.Down.Store(action == "down")
+	s.webhook.Denial.Store(denial)
 }

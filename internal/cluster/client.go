@@ -92,9 +92,6 @@ func connect(t target) *Client {
 	return c
 }
 
-// Err says why there is no cluster to talk to: [ErrNoCluster] or a [ConfigError]. It makes no request.
-func (c *Client) Err() error { return c.err }
-
 // Namespace returns the namespace for objects that name none.
 func (c *Client) Namespace() string { return c.namespace }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,8 +21,8 @@ import (
 const missLifetime = 250 * time.Millisecond
 
 type discovery struct {
-	groupVersions sync.Map // schema.GroupVersion to *servedKinds
-	documents     sync.Map // schema.GroupVersion to *Memo[object.Object]
+	groupVersions Each[schema.GroupVersion, servedKinds]
+	documents     Each[schema.GroupVersion, Memo[object.Object]]
 }
 
 type servedKinds struct {
@@ -41,8 +40,7 @@ func (c *Client) Resource(ctx context.Context, kind schema.GroupVersionKind) (ob
 }
 
 func (c *Client) discover(ctx context.Context, kind schema.GroupVersionKind, trustHit bool) (object.Resource, error) {
-	entry, _ := c.discovery.groupVersions.LoadOrStore(kind.GroupVersion(), &servedKinds{})
-	served := entry.(*servedKinds)
+	served := c.discovery.groupVersions.For(kind.GroupVersion())
 	if err := served.turn.take(ctx); err != nil {
 		return object.Resource{}, err
 	}
@@ -139,8 +137,7 @@ func (c *Client) askVersion(ctx context.Context) (Version, error) {
 
 // Schemas returns the OpenAPI schemas of one group and version, by name.
 func (c *Client) Schemas(ctx context.Context, gv schema.GroupVersion) (object.Object, error) {
-	entry, _ := c.discovery.documents.LoadOrStore(gv, &Memo[object.Object]{})
-	return entry.(*Memo[object.Object]).Get(ctx, func() (object.Object, error) {
+	return c.discovery.documents.For(gv).Get(ctx, func() (object.Object, error) {
 		var document struct {
 			Components struct{ Schemas object.Object }
 		}

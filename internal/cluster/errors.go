@@ -11,6 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fairlead-dev/fairlead/internal/object"
 )
 
 // UnreachableError says that nothing has ever answered at the server's address.
@@ -96,6 +98,24 @@ func IsUnfitToCreate(err error) bool {
 // IsDenied reports whether the identity lacks a permission, as opposed to admission refusing the object.
 func IsDenied(err error) bool {
 	return says(err, http.StatusForbidden, " cannot ") && says(err, http.StatusForbidden, "User \"")
+}
+
+// IsAdmission reports whether a write was refused by a rule that objects in the cluster set, such as a policy.
+func IsAdmission(err error) bool {
+	return apierrors.IsForbidden(err) || says(err, StatusOf(err).Code, "admission webhook", "ValidatingAdmissionPolicy")
+}
+
+func isWebhookDenial(status metav1.Status) bool {
+	return strings.HasPrefix(status.Message, "admission webhook ") && strings.Contains(status.Message, " denied the request")
+}
+
+// Blames reports whether a webhook refused an object and named another, as ingress controllers do for a host that
+// is taken. The namespace must be named too, or any word could be taken for the name.
+func Blames(err error, other object.Ref) bool {
+	status := StatusOf(err)
+	words := strings.FieldsFunc(status.Message, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`,;:()[]", r) })
+	return isWebhookDenial(status) && other.Namespace != "" &&
+		slices.ContainsFunc(words, func(word string) bool { return strings.TrimSuffix(word, ".") == other.ID() })
 }
 
 // IsOverQuota reports whether a ResourceQuota is full.

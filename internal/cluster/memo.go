@@ -45,3 +45,12 @@ func (m *Memo[T]) Get(ctx context.Context, fetch func() (T, error)) (value T, er
 	}
 	return value, err
 }
+
+// Each holds a value for each key, such as a [Memo], which starts as the zero value. The zero Each is ready.
+type Each[K comparable, V any] struct{ values sync.Map }
+
+// For returns the key's value, which is the same for all who ask.
+func (e *Each[K, V]) For(key K) *V {
+	value, _ := e.values.LoadOrStore(key, new(V))
+	return value.(*V)
+}

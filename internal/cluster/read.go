@@ -124,9 +124,8 @@ type Query struct {
 type Page struct {
 	Items           []object.Object
 	ResourceVersion string
-	// Continue is empty on the last page. Remaining counts the later objects, where the server can.
-	Continue  string
-	Remaining int
+	// Continue is empty on the last page.
+	Continue string
 }
 
 // Page lists part of a collection. Without a namespace it lists across all of them.
@@ -144,10 +143,7 @@ func (c *Client) Page(ctx context.Context, collection object.Ref, q Query) (Page
 		r.accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 	}
 	list, err := c.call(ctx, collection.Collection(), r)
-	page := Page{
-		Items: list.Maps("items"), ResourceVersion: list.ResourceVersion(),
-		Continue: list.Str("metadata", "continue"), Remaining: int(list.Int("metadata", "remainingItemCount")),
-	}
+	page := Page{Items: list.Maps("items"), ResourceVersion: list.ResourceVersion(), Continue: list.Str("metadata", "continue")}
 	for _, item := range page.Items {
 		item["apiVersion"], item["kind"] = collection.GVK.ToAPIVersionAndKind()
 	}

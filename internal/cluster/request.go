@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -135,11 +136,16 @@ func (c *Client) refusal(response *http.Response) error {
 		err.ErrStatus.Message = fmt.Sprintf("the server at %s answered %s", c.Server(), response.Status)
 	}
 	err.ErrStatus.Code = int32(response.StatusCode)
+	if misleading := []int{http.StatusUnauthorized, http.StatusNotFound, http.StatusConflict}; isWebhookDenial(err.ErrStatus) &&
+		slices.Contains(misleading, response.StatusCode) {
+		// A webhook chooses its own code, and does not mean that the credentials are bad, or the object gone or changed.
+		err.ErrStatus.Code, err.ErrStatus.Reason = http.StatusBadRequest, metav1.StatusReasonBadRequest
+	}
 	if seconds := retryAfter(response.Header.Get("Retry-After")); seconds > 0 {
 		err.ErrStatus.Details = cmp.Or(err.ErrStatus.Details, &metav1.StatusDetails{})
 		err.ErrStatus.Details.RetryAfterSeconds = seconds
 	}
-	if response.StatusCode == http.StatusUnauthorized {
+	if err.ErrStatus.Code == http.StatusUnauthorized {
 		return &CredentialsError{fmt.Errorf("the cluster at %s rejected the kubeconfig's credentials (%w). "+
 			"Log in again or renew the token", c.Server(), err)}
 	}

@@ -21,8 +21,6 @@ type Write struct {
 	DryRun  bool
 	// Force takes fields from other managers in an apply.
 	Force bool
-	// Strict makes a field that the server does not know an error. Otherwise it is dropped with a warning.
-	Strict bool
 	// Patience is how long to wait for a namespace, a CRD or the like that is not there yet.
 	Patience time.Duration
 }
@@ -71,9 +69,6 @@ func (c *Client) write(ctx context.Context, ref object.Ref, r request, body any,
 	}
 	if w.DryRun {
 		r.query.Set("dryRun", metav1.DryRunAll)
-	}
-	if w.Strict {
-		r.query.Set("fieldValidation", metav1.FieldValidationStrict)
 	}
 	if w.Force && r.method == http.MethodPatch {
 		r.query.Set("force", "true")

@@ -14,6 +14,7 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/object"
 	"github.com/fairlead-dev/fairlead/internal/plan"
 	"github.com/fairlead-dev/fairlead/internal/settings"
+	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
 // operation is what Helm would call this run.
@@ -143,7 +144,7 @@ func (in *installation) deploying(children []*child) bool {
 	if provider := request.Providers["kubernetes"]; provider != "" {
 		above = append(above, provider[:strings.LastIndex(provider, "::")]) // without its ID
 	}
-	types, _ := splitURN(in.monitor.urn)
+	types, _ := state.SplitURN(in.monitor.urn)
 	command := in.Command()
 	return command.Deploys(in.monitor.urn, above) && len(children) == 0 || slices.ContainsFunc(children, func(c *child) bool {
 		return command.Deploys(types+"$"+tokenOf(c.Object.GVK())+"::"+c.name, above)

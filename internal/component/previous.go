@@ -23,10 +23,10 @@ func (c *construction) previous(ctx context.Context) (children []state.Value, ce
 	if err != nil {
 		return nil, false, err
 	}
-	types, _ := splitURN(c.monitor.urn)
+	types, _ := state.SplitURN(c.monitor.urn)
 	alone, secretsIn := true, secretsOfEach(stack.Secrets)
 	for _, urn := range slices.Sorted(maps.Keys(stack.Object)) {
-		itsTypes, name := splitURN(urn)
+		itsTypes, name := state.SplitURN(urn)
 		alone = alone && (itsTypes != types || urn == c.monitor.urn)
 		if token, ok := strings.CutPrefix(itsTypes, types+"$"); !ok || strings.Contains(token, "$") {
 			continue
@@ -52,12 +52,6 @@ func asNamed(saved state.Checkpoint, id string) state.Value {
 		saved.Inputs.Set(namespace, "metadata", "namespace")
 	}
 	return state.Value{Object: saved.Inputs, Secrets: saved.Secrets}
-}
-
-// splitURN returns all of a URN up to its last type, and its name.
-func splitURN(urn string) (types, name string) {
-	parts := strings.SplitN(urn, "::", 4)
-	return strings.Join(parts[:len(parts)-1], "::"), parts[len(parts)-1]
 }
 
 // stack reads the stack's state once for all components. A component's children do not change before it asks.

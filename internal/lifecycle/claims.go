@@ -11,7 +11,6 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/object"
 	"github.com/fairlead-dev/fairlead/internal/plan"
-	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
 // claimsOf returns the claims that were made from a StatefulSet's templates, also for pods that are scaled away.
@@ -25,81 +24,104 @@ func (s Setting) claimsOf(ctx context.Context, set object.Object) ([]object.Obje
 	}), err
 }
 
-// growClaims makes a set's claims ask for what their templates do. The storage driver may take until a pod's next
-// start to follow, so that is reported and not awaited.
-func (u *update) growClaims(ctx context.Context, set object.Object, dryRun bool) error {
-	claims, err := u.claimsOf(ctx, set)
-	if err != nil {
-		return err
+// fitting is what it takes to make a set's claims follow its templates, in words for the user.
+type fitting struct{ grown, renewed, unfollowed []string }
+
+func (f fitting) note(report Reporter) {
+	for _, name := range f.renewed {
+		report.Note(fmt.Sprintf("makes the claim %s anew from its template, since it never got a volume", name))
 	}
-	var grown []string
-	for _, claim := range claims {
-		template := plan.TemplateOf(set, claim)
-		if plan.Stranded(claim, plan.TemplateOf(u.prior.Live, claim), template) {
-			if err := u.renewClaim(ctx, claim, template, dryRun); err != nil {
-				return err
-			}
-			continue
-		}
-		if dryRun {
-			u.warnUnfollowed(claim, template)
-		}
-		if !plan.Outgrown(claim, template) || !bound(claim) {
-			continue
-		}
-		patch := object.Object{}
-		patch.Set(plan.Size(template), "spec", "resources", "requests", "storage")
-		_, err := u.Client.MergePatch(ctx, claim.Ref(), patch, cluster.Write{Manager: plan.PlainManager, DryRun: dryRun})
-		if apierrors.IsForbidden(err) && !cluster.IsDenied(err) && !cluster.IsOverQuota(err) {
-			return fmt.Errorf("%s cannot grow to %v: %w. Set allowVolumeExpansion on its StorageClass, or undo the change",
-				describeClaim(claim), plan.Size(template), err)
-		}
-		if err != nil {
-			return fmt.Errorf("%s cannot grow to %v: %w", describeClaim(claim), plan.Size(template), err)
-		}
-		grown = append(grown, fmt.Sprintf("%s from %v to %v", claim.Name(), plan.Size(claim), plan.Size(template)))
+	if len(f.grown) > 0 {
+		report.Note("grows its claims in place: " + plan.Enumerate(f.grown))
 	}
-	if len(grown) > 0 && dryRun == u.Preview {
-		u.Report.Note("grows its claims in place: " + plan.Enumerate(grown))
-	}
-	return nil
 }
 
-// growInherited grows the claims that a replacement finds under its name. The set is there whatever comes of it.
-func (o *Objects) growInherited(ctx context.Context, c Call, made state.Checkpoint) {
-	if err := o.newUpdate(c, Prior{Checkpoint: made}, made.Inputs, nil).growClaims(ctx, made.Live, false); err != nil {
-		c.Report.Warn("the claims that it takes over keep their size: " + err.Error())
+// vetClaims has the server try what growClaims would do, before anything is changed.
+func (u *update) vetClaims(ctx context.Context, set object.Object) error {
+	f, err := u.fitClaims(ctx, u.prior.Live, set, cluster.Write{Manager: plan.PlainManager, DryRun: true})
+	for _, warning := range f.unfollowed {
+		u.Report.Warn(warning)
 	}
+	if err == nil && u.Preview {
+		f.note(u.Report)
+	}
+	return err
+}
+
+// growClaims makes a set's claims ask for what their templates do. The storage driver may take until a pod's next
+// start to follow, so that is reported and not awaited.
+func (s Setting) growClaims(ctx context.Context, was, set object.Object, report Reporter) error {
+	f, err := s.fitClaims(ctx, was, set, cluster.Write{Manager: plan.PlainManager})
+	f.note(report)
+	return err
+}
+
+func (s Setting) fitClaims(ctx context.Context, was, set object.Object, w cluster.Write) (f fitting, _ error) {
+	claims, err := s.claimsOf(ctx, set)
+	if err != nil {
+		return f, err
+	}
+	for _, claim := range claims {
+		before, template := plan.TemplateOf(was, claim), plan.TemplateOf(set, claim)
+		if plan.Stranded(claim, before, template) {
+			if err := s.renewClaim(ctx, claim, template, w); err != nil {
+				return f, err
+			}
+			f.renewed = append(f.renewed, claim.Name())
+			continue
+		}
+		f.unfollowed = append(f.unfollowed, unfollowed(claim, before, template)...)
+		if plan.Outgrown(claim, template) && bound(claim) {
+			if err := s.growClaim(ctx, claim, template, w); err != nil {
+				return f, err
+			}
+			f.grown = append(f.grown, fmt.Sprintf("%s from %v to %v", claim.Name(), plan.Size(claim), plan.Size(template)))
+		}
+	}
+	return f, nil
+}
+
+func (s Setting) growClaim(ctx context.Context, claim, template object.Object, w cluster.Write) error {
+	patch := object.Object{}
+	patch.Set(plan.Size(template), "spec", "resources", "requests", "storage")
+	_, err := s.Client.MergePatch(ctx, claim.Ref(), patch, w)
+	if apierrors.IsForbidden(err) && !cluster.IsDenied(err) && !cluster.IsOverQuota(err) {
+		err = fmt.Errorf("%w. Set allowVolumeExpansion on its StorageClass, or undo the change", err)
+	}
+	if err != nil {
+		return fmt.Errorf("%s cannot grow to %v: %w", describeClaim(claim), plan.Size(template), err)
+	}
+	return nil
 }
 
 // renewClaim deletes a claim that never got a volume, and the pod that waits for it, so that the controller makes
 // both anew from the template. A mistyped class could otherwise never be mended.
-func (u *update) renewClaim(ctx context.Context, claim, template object.Object, dryRun bool) error {
+func (s Setting) renewClaim(ctx context.Context, claim, template object.Object, w cluster.Write) error {
 	podName := strings.TrimPrefix(claim.Name(), template.Name()+"-")
-	pod, err := u.Client.Get(ctx, object.Ref{GVK: object.Pod, Namespace: claim.Namespace(), Name: podName})
+	pod, err := s.Client.Get(ctx, object.Ref{GVK: object.Pod, Namespace: claim.Namespace(), Name: podName})
 	if err == nil {
-		_, err = u.Client.Delete(ctx, claim.Ref(), cluster.Deletion{UID: claim.UID(), ResourceVersion: claim.ResourceVersion(), DryRun: dryRun})
+		_, err = s.Client.Delete(ctx, claim.Ref(), cluster.Deletion{UID: claim.UID(), ResourceVersion: claim.ResourceVersion(), DryRun: w.DryRun})
 	}
 	if err == nil && pod != nil && pod.Str("spec", "nodeName") == "" { // one that runs is older than the template
-		_, err = u.Client.Delete(ctx, pod.Ref(), cluster.Deletion{UID: pod.UID(), DryRun: dryRun})
+		_, err = s.Client.Delete(ctx, pod.Ref(), cluster.Deletion{UID: pod.UID(), DryRun: w.DryRun})
 	}
 	if err != nil {
 		return fmt.Errorf("%s has no volume, and cannot be made anew from its template: %w", describeClaim(claim), err)
 	}
-	u.Report.Note(fmt.Sprintf("makes the claim %s anew from its template, since it never got a volume", claim.Name()))
 	return nil
 }
 
-func (u *update) warnUnfollowed(claim, template object.Object) {
-	was := plan.TemplateOf(u.prior.Live, claim)
+// unfollowed returns a warning if a template has changed in a way that an existing claim cannot.
+func unfollowed(claim, was, template object.Object) []string {
 	fields := plan.Unfollowed(was, template)
 	if plan.Shrunk(claim, was, template) || plan.Outgrown(claim, template) && !bound(claim) {
 		fields = append(fields, "size")
 	}
-	if was != nil && len(fields) > 0 {
-		u.Report.Warn(fmt.Sprintf("the existing claims of the template %q keep their %s; only new claims follow the template",
-			template.Name(), strings.Join(fields, " and ")))
+	if was == nil || len(fields) == 0 {
+		return nil
 	}
+	return []string{fmt.Sprintf("the existing claims of the template %q keep their %s; only new claims follow the template",
+		template.Name(), strings.Join(fields, " and "))}
 }
 
 // disownClaims removes a set from the owners of its claims.

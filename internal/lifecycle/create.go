@@ -41,7 +41,10 @@ func (o *Objects) Create(ctx context.Context, c Call, desired state.Value) (stat
 		return saved, Failure("create", desired.Object.Ref(), err)
 	}
 	if !c.Patch && o.Memory.Resources.Get(c.URN).Old.Is(object.StatefulSet) {
-		o.growInherited(ctx, c, saved)
+		// A replacement finds the old claims under its name. The set is there whatever comes of them.
+		if err := o.growClaims(ctx, saved.Live, saved.Live, c.Report); err != nil {
+			c.Report.Warn("the claims that it takes over keep their size: " + err.Error())
+		}
 	}
 	saved.Live, err = o.waiter.Ready(ctx, saved.Live, c.Report)
 	return saved, err
@@ -52,7 +55,8 @@ func (o *Objects) createObject(ctx context.Context, c Call, saved state.Checkpoi
 	body := named(marked(saved.Inputs, saved.Mark))
 	if saved.Inputs.Name() == "" || settings.AnnotationsOf(body).Autonamed {
 		var search sync.WaitGroup
-		search.Go(func() { o.nameLeftovers(ctx, c, body) })
+		ref := body.Ref() // the write changes body
+		search.Go(func() { o.nameLeftovers(ctx, c, ref) })
 		defer search.Wait()
 	}
 	if object.IsBuiltinGroup(body.GVK().Group) && object.Deprecation(body.GVK()) != "" {

@@ -109,10 +109,8 @@ func (o *Objects) ask(ctx context.Context, c Call, prior Prior, e plan.Edit, p p
 	if object.HasUnknown(e.New) {
 		return e.Guess(p), nil
 	}
-	c.Preview, c.Report = true, silent{}
-	u := o.newUpdate(c, prior, e.New, p.Changes)
-	u.write.Force = true // a conflict is reported ahead of what is wanted here, and Update reports it anyway
-	_, err := u.run(cluster.WithListener(ctx, c.Report))
+	// A conflict would be reported ahead of what is wanted here, and Update reports it anyway.
+	_, err := o.newUpdate(c, prior, e.New, p.Changes).probe().run(quietly(ctx))
 	switch {
 	case err != nil && unanswerable(err):
 		return e.Guess(p), nil
@@ -150,10 +148,3 @@ func (o *Objects) isUnreadyJob(ctx context.Context, prior Prior, desired object.
 func jobHas(job object.Object, condition string) bool {
 	return job.Condition(condition).Str("status") == "True"
 }
-
-// silent is the reporter of a step that is only a trial.
-type silent struct{}
-
-func (silent) Status(string) {}
-func (silent) Warn(string)   {}
-func (silent) Note(string)   {}

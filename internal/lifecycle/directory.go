@@ -21,7 +21,8 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
-// Directory keeps objects as files, for renderYamlToDirectory. It needs no cluster, and a preview writes nothing.
+// Directory keeps objects as files, for renderYamlToDirectory. A preview writes nothing. It needs no
+// cluster, but Check asks one that is there for the scope of custom kinds and for fields that our types lack.
 type Directory struct{ Setting }
 
 // The two folders sort so that `kubectl apply -R` brings definitions before their instances.

@@ -13,7 +13,7 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/plan"
 )
 
-// explained is an error in our words, with the server's still within reach.
+// explained is an error in our words, with its cause, if it has one, still within reach.
 type explained struct {
 	text  string
 	cause error
@@ -63,9 +63,7 @@ func (s Setting) Excuse(report Reporter, desired object.Object, err error) bool 
 	if unanswerable(err) {
 		return true
 	}
-	admission := apierrors.IsForbidden(err) || strings.Contains(err.Error(), "admission webhook") ||
-		strings.Contains(err.Error(), "ValidatingAdmissionPolicy")
-	if cluster.IsOverQuota(err) || admission && s.Memory.RulesChange.Load() ||
+	if cluster.IsOverQuota(err) || cluster.IsAdmission(err) && s.Memory.RulesChange.Load() ||
 		s.Memory.Redefined.Get(desired.GroupKind()) && !cluster.Is[plan.ConflictError](err) {
 		report.Warn("as the cluster is now, this would fail: " + Failure("write", desired.Ref(), err).Error())
 		return true

@@ -1,9 +1,12 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fairlead-dev/fairlead/internal/cluster"
@@ -30,7 +33,7 @@ func (s *survey) inspect(ctx context.Context, live object.Object) error {
 		s.lose("%s cannot shrink to %v: only a new, empty claim could be that size", describeClaim(live), plan.Size(s.Successor))
 		return nil
 	case live.Is(object.Claim):
-		return s.deletingClaim(ctx, live)
+		return s.deletingClaims(ctx, live)
 	case live.Is(object.Volume):
 		s.deletingVolume(live)
 		return nil
@@ -65,22 +68,32 @@ func describeClaim(claim object.Object) string {
 	return fmt.Sprintf("the claim %s (%v)", claim.Ref().ID(), plan.Size(claim))
 }
 
-func (s *survey) deletingClaim(ctx context.Context, claim object.Object) error {
-	if !bound(claim) || !s.counts(claim) {
-		return nil
+// deletingClaims reads the claims' volumes side by side, since a Check that waits holds up the whole engine.
+func (s *survey) deletingClaims(ctx context.Context, claims ...object.Object) error {
+	const atOnce = 16
+	claims = slices.DeleteFunc(claims, func(claim object.Object) bool { return !bound(claim) || !s.counts(claim) })
+	volumes, faults := make([]object.Object, len(claims)), make([]error, len(claims))
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i, claim := range claims {
+		group.Go(func() error {
+			volumes[i], faults[i] = s.Client.Get(ctx, object.Ref{GVK: object.Volume, Name: claim.Str("spec", "volumeName")})
+			return nil
+		})
 	}
-	ref := object.Ref{GVK: object.Volume, Name: claim.Str("spec", "volumeName")}
-	volume, err := s.Client.Get(ctx, ref)
-	switch policy := volume.Str("spec", "persistentVolumeReclaimPolicy"); {
-	case cluster.IsDenied(err):
-		s.lose("the volume %s of %s, whose reclaim policy this identity may not read", ref.Name, describeClaim(claim))
-	case err != nil:
-		return err
-	case policy == "Retain":
-		s.kept = append(s.kept, fmt.Sprintf("the volume %s of %s is retained with its data, and no new claim will bind to it by itself",
-			ref.Name, describeClaim(claim)))
-	case volume != nil && !s.lifted(volume):
-		s.lose("the volume %s of %s, whose reclaim policy is %s", ref.Name, describeClaim(claim), policy)
+	_ = group.Wait() // the faults are judged below, in order
+	for i, claim := range claims {
+		volume := fmt.Sprintf("the volume %s of %s", claim.Str("spec", "volumeName"), describeClaim(claim))
+		switch policy := volumes[i].Str("spec", "persistentVolumeReclaimPolicy"); {
+		case cluster.IsDenied(faults[i]):
+			s.lose("%s, whose reclaim policy this identity may not read", volume)
+		case faults[i] != nil:
+			return faults[i]
+		case policy == "Retain":
+			s.kept = append(s.kept, volume+" is retained with its data, and no new claim will bind to it by itself")
+		case volumes[i] != nil && !s.lifted(volumes[i]):
+			s.lose("%s, whose reclaim policy is %s", volume, policy)
+		}
 	}
 	return nil
 }
@@ -109,10 +122,7 @@ func (s *survey) deletingNamespace(ctx context.Context, namespace object.Object)
 		s.lose("any claims in it, which this identity may not list")
 		return nil
 	}
-	for i := 0; err == nil && i < len(claims); i++ {
-		err = s.deletingClaim(ctx, claims[i])
-	}
-	return err
+	return cmp.Or(err, s.deletingClaims(ctx, claims...))
 }
 
 func (s *survey) deletingSet(ctx context.Context, set object.Object) error {
@@ -127,19 +137,20 @@ func (s *survey) deletingSet(ctx context.Context, set object.Object) error {
 		}
 		return nil
 	}
-	var stay []string
-	for _, claim := range claims {
-		switch {
-		case err != nil || plan.TemplateOf(set, claim) == nil:
-		case s.Successor != nil:
+	claims = slices.DeleteFunc(claims, func(claim object.Object) bool { return plan.TemplateOf(set, claim) == nil })
+	switch {
+	case err != nil || len(claims) == 0:
+	case s.Successor != nil:
+		for _, claim := range claims {
 			s.setsClaim(set, claim)
-		case s.takesClaims(set):
-			err = s.deletingClaim(ctx, claim)
-		default:
+		}
+	case s.takesClaims(set):
+		err = s.deletingClaims(ctx, claims...)
+	default:
+		var stay []string
+		for _, claim := range claims {
 			stay = append(stay, claim.Name())
 		}
-	}
-	if len(stay) > 0 {
 		s.kept = append(s.kept, fmt.Sprintf("the claims of %s stay, with their data: %s", set.Ref(), plan.Enumerate(stay)))
 	}
 	return err

@@ -66,7 +66,7 @@ func (o *Objects) lostWithout(ctx context.Context, ref object.Ref, e plan.Edit) 
 	pruned := object.Merge(authored, e.New, live)
 	pruned.Remove("metadata", "resourceVersion")
 	trial := cluster.Write{Manager: plan.PlainManager, DryRun: true}
-	defaulted, err := o.patchTo(cluster.WithListener(ctx, silent{}), live, pruned, trial)
+	defaulted, err := o.patchTo(quietly(ctx), live, pruned, trial)
 	if cluster.StatusOf(err).Code/100 == 4 {
 		return nil, nil // what the server will not let go of stays, and is no reason to replace an object just imported
 	}

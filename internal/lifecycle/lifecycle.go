@@ -94,9 +94,11 @@ type Objects struct {
 	waiter *Waiter
 	guard  *Guard
 	// handover is set between a resource's Check and its Diff if it has just come from another provider.
-	handover  atomic.Pointer[Handover]
-	batches   run.Table[object.Ref, *batch]
-	leftovers run.Table[object.Ref, *cluster.Memo[[]object.Object]]
+	handover atomic.Pointer[Handover]
+	// These are by collection.
+	batches     cluster.Each[object.Ref, batch]
+	leftovers   cluster.Each[object.Ref, cluster.Memo[autonamed]]
+	autoscalers run.Table[string, []object.Object] // by namespace
 }
 
 // NewObjects makes no request.
@@ -117,12 +119,20 @@ func keyOf(o object.Object) object.Key {
 // should not hold a run for ten minutes.
 const prematurePatience = 2 * time.Minute
 
+// CustomTimeouts names that setting in a [Limit].
+const CustomTimeouts = "the resource option customTimeouts"
+
+// askedTimeout returns the timeout that the program sets, or zero.
+func (c Call) askedTimeout(declared object.Object) time.Duration {
+	return cmp.Or(c.Timeout, settings.AnnotationsOf(declared).Timeout)
+}
+
 // limit gives an operation its deadline, and says how much of it may go on waiting for what a write needs.
 func (c Call) limit(ctx context.Context, declared object.Object) (context.Context, context.CancelFunc, time.Duration) {
-	asked := cmp.Or(c.Timeout, settings.AnnotationsOf(declared).Timeout)
+	asked := c.askedTimeout(declared)
 	setting := "the annotation " + settings.TimeoutSeconds
 	if c.Timeout > 0 {
-		setting = "the resource option customTimeouts"
+		setting = CustomTimeouts
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(asked, settings.DefaultTimeout), Limit{setting})
 	return ctx, cancel, cmp.Or(asked, prematurePatience)

@@ -1,18 +1,12 @@
 package lifecycle
 
 import (
-	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"strings"
-	"time"
 
-	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/object"
 	"github.com/fairlead-dev/fairlead/internal/plan"
-	"github.com/fairlead-dev/fairlead/internal/settings"
 	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
@@ -82,37 +76,4 @@ func markerOf(live object.Object) string {
 		}
 	}
 	return ""
-}
-
-// autonamedIn returns the metadata of the objects with generated names that a collection had when it was first
-// asked for. That is one request for any number of creates, and none of them fails or waits long for the lack of it.
-func (o *Objects) autonamedIn(ctx context.Context, collection object.Ref) []object.Object {
-	const searchTime = 15 * time.Second
-	memo := o.leftovers.Edit(collection, func(m **cluster.Memo[[]object.Object]) { *m = cmp.Or(*m, &cluster.Memo[[]object.Object]{}) })
-	found, _ := memo.Get(ctx, func() (autonamed []object.Object, _ error) {
-		search, cancel := context.WithTimeout(cluster.WithListener(cluster.Optional(ctx), silent{}), searchTime)
-		defer cancel()
-		page, _ := o.Client.List(search, collection, cluster.Query{MetadataOnly: true})
-		for _, item := range page.Items {
-			if generated := item.Str("metadata", "generateName") != "" && markOf(item) != ""; !item.Terminating() &&
-				(generated || settings.AnnotationsOf(item).Autonamed) {
-				item.Remove("metadata", "managedFields")
-				autonamed = append(autonamed, item)
-			}
-		}
-		return autonamed, ctx.Err()
-	})
-	return found
-}
-
-// nameLeftovers warns of objects that a killed run made for this resource under another generated name.
-// They are never deleted: a stack of the same name in another backend makes the same mark.
-func (o *Objects) nameLeftovers(ctx context.Context, c Call, desired object.Object) {
-	predecessor := o.Memory.Resources.Get(c.URN).Old.Name()
-	for _, other := range o.autonamedIn(ctx, desired.Ref().Collection()) {
-		if madeFor(other, c.URN) && other.Name() != desired.Name() && other.Name() != predecessor {
-			c.Report.Warn(fmt.Sprintf("%s was also made for this resource, most likely by a run that was interrupted. "+
-				"If no stack has it, remove it with `kubectl delete %s`", other.Ref(), other.Ref().Kubectl()))
-		}
-	}
 }

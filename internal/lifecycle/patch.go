@@ -17,7 +17,6 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/object"
 	"github.com/fairlead-dev/fairlead/internal/plan"
 	"github.com/fairlead-dev/fairlead/internal/run"
-	"github.com/fairlead-dev/fairlead/internal/settings"
 	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
@@ -31,7 +30,7 @@ var errNoTarget = errors.New("the object to patch does not exist, and a Patch ne
 // createPatch takes fields of an object that exists.
 func (o *Objects) createPatch(ctx context.Context, c Call, saved state.Checkpoint) (state.Checkpoint, error) {
 	ref := saved.Inputs.Ref()
-	deadline := time.Now().Add(cmp.Or(c.Timeout, settings.AnnotationsOf(saved.Inputs).Timeout, targetPatience))
+	deadline := time.Now().Add(cmp.Or(c.askedTimeout(saved.Inputs), targetPatience))
 	live, err := o.Client.Get(ctx, ref)
 	for pause := (cluster.Backoff{}); live == nil; live, err = o.Client.Get(ctx, ref) {
 		if err != nil && !cluster.IsPremature(err) {
@@ -111,7 +110,7 @@ func (s Setting) shed(ctx context.Context, report Reporter, live, body object.Ob
 	trial := w
 	trial.DryRun = true
 	valid := func() bool {
-		_, err := s.Client.Apply(cluster.WithListener(ctx, silent{}), withKept(), trial)
+		_, err := s.Client.Apply(quietly(ctx), withKept(), trial)
 		return err == nil
 	}
 	if at < 0 || !valid() {

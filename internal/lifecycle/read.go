@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,6 +37,7 @@ func (o *Objects) Read(ctx context.Context, c Call, prior Prior) (state.Checkpoi
 		saved.Unfinished = true // a killed run made it anew, and may have left claims to grow and pods to replace
 	}
 	saved.Live, saved.Inputs = live, o.observe(ctx, c, prior, live)
+	saved.Concealed = slices.Concat(saved.Concealed, unrecordedWrites(c, prior, live))
 	if prior.Imported && prior.Recorded.Object.Kind() == "" {
 		return saved, nil // what get() reads is not ours to judge
 	}
@@ -73,12 +75,7 @@ const (
 // listed returns an object from a list, or else asks for it alone: that it is gone is never concluded from a list.
 func (o *Objects) listed(ctx context.Context, ref object.Ref, alone getter) (object.Object, error) {
 	if ref.GVK != object.CRD { // a page of those is tens of megabytes
-		b := o.batches.Edit(ref.Collection(), func(b **batch) {
-			if *b == nil {
-				*b = &batch{items: map[string]object.Object{}}
-			}
-		})
-		if live := b.take(ctx, o.Client, ref); live != nil {
+		if live := o.batches.For(ref.Collection()).take(ctx, o.Client, ref); live != nil {
 			return live, nil
 		}
 	}
@@ -91,7 +88,7 @@ func (b *batch) take(ctx context.Context, client *cluster.Client, ref object.Ref
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.asked++; time.Since(b.fetched) > batchLifetime {
-		clear(b.items)
+		b.items = map[string]object.Object{}
 	}
 	if credit := b.asked*listedPerRead - b.listed; b.items[ref.Name] == nil && !b.ended && credit >= smallestPage {
 		query := cluster.Query{Limit: min(credit, largestPage), Continue: b.next}

@@ -1,6 +1,10 @@
 package lifecycle
 
-import "github.com/fairlead-dev/fairlead/internal/cluster"
+import (
+	"context"
+
+	"github.com/fairlead-dev/fairlead/internal/cluster"
+)
 
 // Reporter tells the user about one resource. It masks secrets and drops a line that repeats.
 type Reporter interface {
@@ -12,3 +16,12 @@ type Reporter interface {
 
 // Silent returns the reporter of a step that is only a trial.
 func Silent() Reporter { return silent{} }
+
+type silent struct{}
+
+func (silent) Status(string) {}
+func (silent) Warn(string)   {}
+func (silent) Note(string)   {}
+
+// quietly returns a context whose requests nobody hears of.
+func quietly(ctx context.Context) context.Context { return cluster.WithListener(ctx, silent{}) }

@@ -1,9 +1,8 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 
@@ -84,19 +83,24 @@ func (s Setting) seenConfigs(ctx context.Context, c Call, workload object.Object
 	return seen
 }
 
-// roll stamps a workload whose configuration has changed, unless the update has started a rollout already.
+// roll stamps a workload whose configuration has changed, unless the update has started a rollout already. Where the
+// pods stay, it puts back in seen what they have read, for a configuration that was diffed too late for the plan.
 func (o *Objects) roll(ctx context.Context, u *update, written object.Object, seen map[string]string) (object.Object, error) {
 	moved := slices.ContainsFunc(o.Memory.Resources.Get(u.URN).Stale, func(key string) bool {
 		return seen[key] != u.prior.Seen[key]
 	})
-	if !moved || u.startedRollout(written) {
+	if u.startedRollout(written) {
+		return written, nil
+	}
+	if !moved {
+		for key := range seen {
+			seen[key] = cmp.Or(u.prior.Seen[key], seen[key])
+		}
 		return written, nil
 	}
 	// The same revisions make the same stamp, so a run that repeats an interrupted one does not roll twice.
-	sum := sha256.Sum256(fmt.Append(nil, seen))
-	stamp := written.Ref().Stub()
-	stamp.Set(written.UID(), "metadata", "uid")
-	stamp.Set(hex.EncodeToString(sum[:6]), stampKeys...)
+	stamp := addressed(written, object.Object{})
+	stamp.Set(shortHash(fmt.Sprint(seen)), stampKeys...)
 	stamped, err := o.Client.Apply(ctx, stamp, cluster.Write{Manager: stampManager, Force: true})
 	if cluster.IsUnfitForApply(err) {
 		stamped, err = o.Client.MergePatch(ctx, stamp.Ref(), stamp, cluster.Write{Manager: stampManager})

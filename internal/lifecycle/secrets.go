@@ -50,13 +50,28 @@ func (s Setting) Conceal(c Call, prior Prior, saved state.Checkpoint) state.Chec
 	}
 	saved.Concealed = slices.Concat(saved.Concealed, theirs)
 	for _, p := range theirs {
-		// An import takes its inputs from the object, and a refresh writes drift into them.
+		// An import takes its inputs from the object, a refresh writes drift into them, and an update ignored values.
 		was, _ := prior.Inputs.At(p)
-		if is, declared := saved.Inputs.At(p); declared && (saved.Imported || prior.Inputs != nil && !object.Equal(was, is)) {
+		is, declared := saved.Inputs.At(p)
+		if declared && (saved.Imported || prior.Inputs != nil && !object.Equal(was, is) || prior.Secrets.Cover(p)) {
 			saved.Secrets = append(slices.Clip(saved.Secrets), p)
 		}
 	}
 	return saved
+}
+
+// unrecordedWrites returns what a resource has written that state does not have, as after a run that was killed.
+// Nothing tells which of those values the program had marked secret.
+func unrecordedWrites(c Call, prior Prior, live object.Object) (paths object.Paths) {
+	if prior.Imported || live.ResourceVersion() == prior.Live.ResourceVersion() {
+		return nil
+	}
+	written := marked(ownersOf(live, c.Patch, prior.FieldManager).Extract(live), "")
+	written.RemoveAnnotation(state.LastApplied)
+	for _, p := range object.Unmet(written, prior.Live).Paths() {
+		paths = append(paths, state.UpToList(p))
+	}
+	return paths
 }
 
 // fieldsOf returns the fields that a manager owns, each as far as the first list.

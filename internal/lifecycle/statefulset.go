@@ -41,8 +41,7 @@ func (u *update) statefulSet(ctx context.Context) (object.Object, error) {
 		return set, err
 	}
 	// A later Kubernetes may take the update, and an earlier run may have made the new set already.
-	trial := *u
-	trial.write.DryRun, trial.Preview = true, true
+	trial := u.trial()
 	set, err := trial.run(ctx)
 	u.Ignored, u.blockers = trial.Ignored, trial.blockers
 	switch {
@@ -51,7 +50,7 @@ func (u *update) statefulSet(ctx context.Context) (object.Object, error) {
 	case err != nil:
 		return nil, err
 	}
-	if err := u.growClaims(ctx, set, true); err != nil || u.Preview {
+	if err := u.vetClaims(ctx, set); err != nil || u.Preview {
 		return set, err
 	}
 	if set, err = u.run(ctx); err != nil {
@@ -83,7 +82,7 @@ func (u *update) recreate(ctx context.Context) (object.Object, error) {
 	if err := u.prove(ctx, successor, successor, 0); err != nil && !cluster.IsUntriable(err) {
 		return nil, err
 	}
-	if err := u.growClaims(ctx, successor, true); err != nil {
+	if err := u.vetClaims(ctx, successor); err != nil {
 		return nil, err
 	}
 	if u.Preview {
@@ -165,7 +164,7 @@ func (u *update) restoreManagers(ctx context.Context, set, old object.Object) (o
 // align grows the claims and replaces the pods that the controller cannot bring into line.
 func (u *update) align(ctx context.Context, set object.Object) (object.Object, error) {
 	u.recreating = true
-	if err := u.growClaims(ctx, set, false); err != nil {
+	if err := u.growClaims(ctx, u.prior.Live, set, u.Report); err != nil {
 		return set, err
 	}
 	pods, err := u.podsOf(ctx, set)

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/object"
-	"github.com/fairlead-dev/fairlead/internal/plan"
 	"github.com/fairlead-dev/fairlead/internal/settings"
 	"github.com/fairlead-dev/fairlead/internal/state"
 )
@@ -42,14 +42,16 @@ func (o *Objects) Update(ctx context.Context, c Call, prior Prior, desired state
 		return saved, nil
 	case errors.Is(err, errMissing) && expires(prior) && !c.Patch: // it failed and has been cleared away
 		return o.Create(ctx, c, desired)
-	case err == nil:
-		written, err = o.roll(ctx, u, written, saved.Seen)
-	}
-	if err != nil {
-		return u.interrupted(written, err), Failure("update", prior.ref(), err)
+	case err != nil:
+		return u.interrupted(written, desired.Secrets, err), Failure("update", prior.ref(), err)
 	}
 
 	saved.Inputs, saved.Unapplied, saved.Unfinished = withIgnored(desired.Object, written, c.Ignored), u.merging, false
+	saved.Live = written
+	if written, err = o.roll(ctx, u, written, saved.Seen); err != nil {
+		saved.Seen = prior.Seen
+		return saved, Failure("roll the pods of", prior.ref(), err)
+	}
 	if saved.Live = written; written.Terminating() && !c.Patch {
 		return saved, fmt.Errorf("%s is being deleted. Run `pulumi up` again to have it made anew", written.Ref())
 	}
@@ -70,7 +72,7 @@ func (u *update) perform(ctx context.Context) (object.Object, error) {
 
 // interrupted returns the state to keep after a failure. There is none unless a StatefulSet is midway, or a write was
 // cut short. State with an error makes the next run update the object, even if the program goes back to what it was.
-func (u *update) interrupted(written object.Object, err error) state.Checkpoint {
+func (u *update) interrupted(written object.Object, secrets object.Paths, err error) state.Checkpoint {
 	if !u.recreating && cluster.IsInDoubt(err) {
 		return u.prior.Checkpoint
 	}
@@ -79,7 +81,7 @@ func (u *update) interrupted(written object.Object, err error) state.Checkpoint 
 	}
 	saved := u.prior.Checkpoint
 	if saved.Unfinished = true; written != nil {
-		saved.Live = written
+		saved.Live, saved.Concealed = written, slices.Concat(saved.Concealed, secrets)
 	}
 	return saved
 }
@@ -129,20 +131,4 @@ func expires(prior Prior) bool {
 func finishedAndGone(prior Prior) bool {
 	unawaited := settings.AnnotationsOf(prior.Live).SkipAwait && !jobHas(prior.Live, "Failed")
 	return expires(prior) && (jobHas(prior.Live, "Complete") || unawaited)
-}
-
-// autoscaled reports whether something other than a person scales a workload. The controller manager's claim on
-// the replicas outlives its HorizontalPodAutoscaler, so that is looked for.
-func (s Setting) autoscaled(ctx context.Context, live object.Object) bool {
-	scaler := plan.Scaler(live)
-	if scaler != "" && scaler != plan.ControllerManager {
-		return true
-	}
-	page, err := s.Client.List(ctx, object.Ref{GVK: object.Autoscaler, Namespace: live.Namespace()}, cluster.Query{})
-	for _, autoscaler := range page.Items {
-		if plan.Scales(autoscaler, live) {
-			return true
-		}
-	}
-	return err != nil && scaler != ""
 }

@@ -236,15 +236,6 @@ func (x *wait) investigate(ctx context.Context) (findings []ready.Finding) {
 	return findings
 }
 
-// waitError is the end of a wait that was not a success.
-type waitError struct {
-	message string
-	cause   error // Why the context ended, if it did.
-}
-
-func (e *waitError) Error() string { return e.message }
-func (e *waitError) Unwrap() error { return e.cause }
-
 func (x *wait) failure(what string, findings []ready.Finding, cause error) error {
 	if x.verdict.Summary != "" {
 		what += ": " + x.verdict.Summary
@@ -252,7 +243,7 @@ func (x *wait) failure(what string, findings []ready.Finding, cause error) error
 	if err := x.facts.Err(); err != nil {
 		findings = append(findings, ready.Finding{Text: "this may be out of date: " + err.Error(), Level: ready.Trouble})
 	}
-	return &waitError{strings.TrimSpace(what + "\n" + ready.Tree(findings, ready.Pending)), cause}
+	return &explained{strings.TrimSpace(what + "\n" + ready.Tree(findings, ready.Pending)), cause}
 }
 
 func timedOut(ctx context.Context) bool { return errors.Is(ctx.Err(), context.DeadlineExceeded) }

@@ -22,8 +22,6 @@ import (
 
 var errMissing = errors.New("it no longer exists in the cluster. Run `pulumi up --refresh` to have it made anew")
 
-var replicas = object.PathOf("spec", "replicas")
-
 // update writes a declared object over the live one. The usual case is one apply. Each refusal teaches it
 // something, such as who else owns a field, and it tries again with that.
 type update struct {
@@ -55,6 +53,20 @@ func (o *Objects) newUpdate(c Call, prior Prior, desired object.Object, changes 
 			Force: o.Config.PatchForce || settings.AnnotationsOf(desired).PatchForce,
 		},
 	}
+}
+
+// trial returns the same update as a dry run, which learns for itself.
+func (u *update) trial() *update {
+	t := *u
+	t.Preview, t.write.DryRun = true, true
+	return &t
+}
+
+// probe returns a trial that only asks what the object would be like: it takes any field, and says nothing.
+func (u *update) probe() *update {
+	t := u.trial()
+	t.write.Force, t.Report = true, silent{}
+	return t
 }
 
 func (u *update) ref() object.Ref {
@@ -113,8 +125,8 @@ func (u *update) learn(ctx context.Context, err error) error {
 		if readErr := u.read(ctx); readErr != nil || u.live.ResourceVersion() != seen {
 			return readErr
 		}
-		return err // The object is as it was, so the 404 or 409 is admission's, and is about something else.
-	case len(conflicts) == 0 && !unfit && !apierrors.IsInvalid(err):
+		return err // The object is as it was, so the 404 or 409 is about something else.
+	case len(conflicts) == 0 && !unfit && (!apierrors.IsInvalid(err) || plan.AllImmutable(cluster.Causes(err))):
 		return err
 	case u.live == nil:
 		if err := u.read(ctx); err != nil {
@@ -160,22 +172,6 @@ func (u *update) resolve(ctx context.Context, conflicts []plan.Conflict) error {
 		u.Report.Note("takes back what was edited by hand: " + plan.Enumerate(byHand))
 	}
 	return nil
-}
-
-func (u *update) leaveReplicas() {
-	if u.Ignored = append(u.Ignored, replicas); len(u.changes.Touching(object.Paths{replicas})) > 0 {
-		u.Report.Warn(fmt.Sprintf("an autoscaler has set the replicas of %s to %d, and keeps them",
-			u.live.Ref(), u.live.Int("spec", "replicas")))
-	}
-}
-
-// undoesScaling reports whether a merge patch, which meets no conflict, would take the replicas from an autoscaler.
-func (u *update) undoesScaling(ctx context.Context) bool {
-	want, declared := u.desired.At(replicas)
-	was, _ := u.old.At(replicas)
-	have, _ := u.live.At(replicas)
-	return declared && !u.write.Force && !u.Ignored.Cover(replicas) && !object.Equal(have, want) && !object.Equal(have, was) &&
-		u.autoscaled(ctx, u.live)
 }
 
 func (u *update) owners() object.Owners {
@@ -303,8 +299,7 @@ func (u *update) changesNothing(ctx context.Context) bool {
 	if declared.Remove("metadata", "namespace"); len(object.Unmet(declared, u.live)) == 0 {
 		return true
 	}
-	trial := *u
-	trial.write.DryRun, trial.write.Force, trial.Preview, trial.Report = true, true, true, silent{}
+	trial := u.probe()
 	if plan.Scaler(u.live) != "" {
 		trial.Ignored = append(trial.Ignored, replicas)
 	}
@@ -339,7 +334,7 @@ func (s Setting) setManagers(ctx context.Context, live object.Object, entries []
 		entries = []any{map[string]any{}} // an empty list would mean "leave them as they are"
 	}
 	patch := object.Object{"metadata": map[string]any{"resourceVersion": live.ResourceVersion(), "managedFields": entries}}
-	written, err := s.Client.MergePatch(cluster.WithListener(ctx, silent{}), live.Ref(), patch, cluster.Write{Manager: plan.PlainManager})
+	written, err := s.Client.MergePatch(quietly(ctx), live.Ref(), patch, cluster.Write{Manager: plan.PlainManager})
 	if err != nil {
 		return live, err
 	}

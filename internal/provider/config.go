@@ -90,8 +90,8 @@ func configFailures(urn string, config settings.Config, inputs object.Object) []
 	return failures
 }
 
-// Configure starts the session. It makes no request, and a kubeconfig that is of no use is no error yet: the
-// provider may be in state only, with nothing left to do.
+// Configure starts the session. A kubeconfig that is of no use is no error yet: the provider may be in state only,
+// with nothing left to do.
 func (s *server) Configure(ctx context.Context, request *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
 	inputs := state.Decode(request.Args).Object
 	config, err := settings.Parse(inputs, s.getenv)
@@ -102,8 +102,7 @@ func (s *server) Configure(ctx context.Context, request *pulumirpc.ConfigureRequ
 	return &pulumirpc.ConfigureResponse{AcceptSecrets: true, SupportsPreview: true, SupportsAutonamingConfiguration: true}, nil
 }
 
-// resourceName returns the last part of a URN, which may itself contain the separator.
 func resourceName(urn string) string {
-	parts := strings.SplitN(urn, "::", 4)
-	return parts[len(parts)-1]
+	_, name := state.SplitURN(urn)
+	return name
 }

@@ -44,9 +44,9 @@ func (l *link) identify(ctx context.Context) (plan.Cluster, error) {
 }
 
 // storedIdentity returns the identity in a provider's inputs. Stock's have none.
-func storedIdentity(inputs object.Object) plan.Cluster {
-	stored := inputs.Map(identityKey)
-	return plan.Cluster{UID: stored.Str("uid"), CA: stored.Str("ca"), Server: stored.Str("server")}
+func storedIdentity(inputs object.Object) (identity plan.Cluster) {
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(inputs.Map(identityKey), &identity) // as storeIdentity wrote it
+	return identity
 }
 
 func storeIdentity(inputs object.Object, identity plan.Cluster) {

@@ -9,8 +9,6 @@ import (
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
 
@@ -25,6 +23,13 @@ const listPageSize = 500
 
 // List streams one page of the IDs of a kind's objects, as import takes them.
 func (s *server) List(request *pulumirpc.ListRequest, stream grpc.ServerStreamingServer[pulumirpc.ListResponse]) error {
+	return s.supervise(stream.Context(), func(ctx context.Context) error { return s.streamPage(ctx, request, stream) })
+}
+
+// queryError is a fault in what a List asks for.
+type queryError struct{ error }
+
+func (s *server) streamPage(ctx context.Context, request *pulumirpc.ListRequest, stream grpc.ServerStreamingServer[pulumirpc.ListResponse]) error {
 	n := s.session.Load()
 	if n == nil {
 		return errUnconfigured
@@ -35,9 +40,9 @@ func (s *server) List(request *pulumirpc.ListRequest, stream grpc.ServerStreamin
 	}
 	l, err := listingOf(request, query)
 	if err != nil {
-		return status.Error(codes.InvalidArgument, err.Error())
+		return queryError{err}
 	}
-	page, err := n.list(stream.Context(), l)
+	page, err := n.list(ctx, l)
 	if err != nil {
 		return err
 	}
@@ -110,12 +115,12 @@ func (n *session) list(ctx context.Context, l listing) (cluster.Page, error) {
 		return cluster.Page{}, lifecycle.Failure("list", object.Ref{GVK: l.collection.GVK}, err)
 	}
 	if !resource.Namespaced && l.collection.Namespace != "" {
-		return cluster.Page{}, status.Errorf(codes.InvalidArgument, "a %s has no namespace: leave that out", l.collection.GVK.Kind)
+		return cluster.Page{}, queryError{fmt.Errorf("a %s has no namespace: leave that out", l.collection.GVK.Kind)}
 	}
 	page, err := n.Client.Page(ctx, l.collection, l.query)
 	switch {
 	case apierrors.IsBadRequest(err):
-		return page, status.Errorf(codes.InvalidArgument, "cannot list %s: %v", l.collection.GVK.Kind, err)
+		return page, queryError{fmt.Errorf("cannot list %s: %w", l.collection.GVK.Kind, err)}
 	case err != nil:
 		return page, lifecycle.Failure("list", object.Ref{GVK: l.collection.GVK}, err)
 	}

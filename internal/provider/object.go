@@ -20,15 +20,6 @@ import (
 // objectResource serves the resources that are one Kubernetes object, or a Patch of one.
 type objectResource struct{ *session }
 
-// typeOf returns the type token in a URN, without those of the resource's parents.
-func typeOf(urn string) string {
-	parts := strings.SplitN(urn, "::", 4)
-	if len(parts) < 4 {
-		return ""
-	}
-	return parts[2][strings.LastIndex(parts[2], "$")+1:]
-}
-
 // kindOf reads a token of the form package:group/version:Kind.
 func kindOf(token string) (schema.GroupVersionKind, error) {
 	parts := strings.Split(token, ":")
@@ -40,7 +31,7 @@ func kindOf(token string) (schema.GroupVersionKind, error) {
 
 // callFor describes a resource, whose declared kind tells a Patch from a kind that merely ends in that word.
 func callFor(urn, declaredKind string, report lifecycle.Reporter) (lifecycle.Call, error) {
-	kind, err := kindOf(typeOf(urn))
+	kind, err := kindOf(state.TypeOf(urn))
 	c := lifecycle.Call{URN: urn, Kind: kind, Report: report, InChart: strings.Contains(urn, component.ChartType+"$")}
 	if target, ok := strings.CutSuffix(kind.Kind, "Patch"); ok && (declaredKind == target || declaredKind == "" && object.IsBuiltinGroup(kind.Group)) {
 		c.Patch, c.Kind.Kind = true, target
@@ -98,6 +89,9 @@ func (r objectResource) Check(ctx context.Context, request *pulumirpc.CheckReque
 		declared.Object["kind"] = c.Kind.Kind
 	}
 	r.Vault.Remember(declared)
+	if c.Patch {
+		warnOfEmptyValues(declared.Object, report)
+	}
 	declared.Object = object.NormalizeInPlace(declared.Object)
 
 	old := state.Decode(request.Olds).Object
@@ -106,6 +100,25 @@ func (r objectResource) Check(ctx context.Context, request *pulumirpc.CheckReque
 		return nil, err
 	}
 	return &pulumirpc.CheckResponse{Inputs: state.EncodeInputs(checked)}, nil
+}
+
+// warnOfEmptyValues names what a Patch does not send. To send it would have a program that is unchanged since stock
+// clear other managers' fields.
+func warnOfEmptyValues(patch object.Object, report lifecycle.Reporter) {
+	if patch.Is(object.Secret) { // its empty texts are sent, in data
+		return
+	}
+	var dropped []string
+	for _, c := range object.DiffValues(patch, object.Normalize(patch)) {
+		list, isList := c.Old.([]any)
+		if c.Kind == object.Removed && (c.Old == false || c.Old == "" || c.Old == int64(0) || isList && len(list) == 0) {
+			dropped = append(dropped, c.Path.String())
+		}
+	}
+	if len(dropped) > 0 {
+		report.Warn("this Patch does not change " + plan.Enumerate(dropped) + ": an empty value counts as none there. " +
+			"To clear such a field, change it where it is set")
+	}
 }
 
 func namingOf(request *pulumirpc.CheckRequest) plan.Naming {
@@ -174,7 +187,7 @@ func withTimeout(ctx context.Context, limit float64) (context.Context, context.C
 	if limit <= 0 {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(ctx, seconds(limit), lifecycle.Limit{Setting: "the resource option customTimeouts"})
+	return context.WithTimeoutCause(ctx, seconds(limit), lifecycle.Limit{Setting: lifecycle.CustomTimeouts})
 }
 
 // remember learns the secrets of a resource for the calls that have no Check before them.

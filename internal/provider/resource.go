@@ -9,6 +9,7 @@ import (
 
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/lifecycle"
+	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
 // resource serves the calls for one family of resource types. What holds for all of them is done before: the right
@@ -24,7 +25,7 @@ type resource interface {
 
 // resourceFor returns what serves a resource, and whether that works on the cluster.
 func (n *session) resourceFor(urn string) (r resource, inCluster bool) {
-	if typeOf(urn) == releaseType {
+	if state.TypeOf(urn) == releaseType {
 		return releaseResource{n}, true // in render mode too, as in stock
 	}
 	return objectResource{n}, n.objects != nil
@@ -69,32 +70,31 @@ func (s *server) Diff(ctx context.Context, request *pulumirpc.DiffRequest) (*pul
 }
 
 func (s *server) Create(ctx context.Context, request *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
-	ctx, n, report, err := s.begin(ctx, request.Urn)
-	if err != nil {
-		return nil, err
-	}
-	r, err := n.admitted(ctx, request.Urn, request.Preview)
-	if err != nil {
-		return nil, err
-	}
-	response, err := r.Create(ctx, request, report)
-	if !request.Preview {
-		report.conclude(err)
-	}
-	return response, err
+	return serveWrite(ctx, s, request, resource.Create)
 }
 
 func (s *server) Update(ctx context.Context, request *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
-	ctx, n, report, err := s.begin(ctx, request.Urn)
+	return serveWrite(ctx, s, request, resource.Update)
+}
+
+type writeRequest interface {
+	GetUrn() string
+	GetPreview() bool
+}
+
+func serveWrite[Q writeRequest, A any](
+	ctx context.Context, s *server, request Q, write func(resource, context.Context, Q, lifecycle.Reporter) (*A, error),
+) (*A, error) {
+	ctx, n, report, err := s.begin(ctx, request.GetUrn())
 	if err != nil {
 		return nil, err
 	}
-	r, err := n.admitted(ctx, request.Urn, request.Preview)
+	r, err := n.admitted(ctx, request.GetUrn(), request.GetPreview())
 	if err != nil {
 		return nil, err
 	}
-	response, err := r.Update(ctx, request, report)
-	if !request.Preview {
+	response, err := write(r, ctx, request, report)
+	if !request.GetPreview() {
 		report.conclude(err)
 	}
 	return response, err

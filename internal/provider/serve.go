@@ -66,8 +66,16 @@ func Serve(ctx context.Context, engineAddress string, out io.Writer) error {
 	return nil
 }
 
-// intercept ends every call on Cancel, and is the one way out for errors, so that none leaves with a secret in it.
 func (s *server) intercept(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
+	err = s.supervise(ctx, func(ctx context.Context) (err error) {
+		response, err = handle(ctx, request)
+		return err
+	})
+	return response, err
+}
+
+// supervise ends every call on Cancel, and is the one way out for errors, so that none leaves with a secret in it.
+func (s *server) supervise(ctx context.Context, call func(context.Context) error) (err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(s.interruption(), func() { cancel(errInterrupted) })()
@@ -78,7 +86,7 @@ func (s *server) intercept(ctx context.Context, request any, _ *grpc.UnaryServer
 		}
 		err = s.forEngine(err)
 	}()
-	return handle(ctx, request)
+	return call(ctx)
 }
 
 var errInterrupted = fmt.Errorf("the run was interrupted (%w)", context.Canceled)
@@ -99,6 +107,9 @@ func (s *server) forEngine(err error) error {
 		err = fmt.Errorf("%w%s", err, s.stderr.quote())
 	}
 	message := s.vault.Redact(err.Error())
+	if cluster.Is[queryError](err) {
+		return status.Error(codes.InvalidArgument, message)
+	}
 	failure := status.New(codes.Unknown, message)
 	if partial, ok := errors.AsType[*partialError](err); ok {
 		partial.state.Reasons = []string{message}

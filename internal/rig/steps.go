@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
 // Step is what an operation did, or a preview would do, to one resource.
@@ -28,8 +30,8 @@ type URN string
 
 // Short returns "Kind::name".
 func (u URN) Short() string {
-	parts := strings.SplitN(string(u), "::", 4)
-	return parts[2][strings.LastIndex(parts[2], ":")+1:] + "::" + parts[3]
+	types, name := state.SplitURN(string(u))
+	return types[strings.LastIndex(types, ":")+1:] + "::" + name
 }
 
 // Matches takes "name" or "Kind::name", in which * stands for any text. A provider's kind is its package.

@@ -27,7 +27,9 @@ import (
 // named "sidecar" before the others, and raises any CPU request below 250m to that.
 type Webhook struct {
 	// Down makes it break its connections, so that the API server refuses all writes of workloads.
-	Down   atomic.Bool
+	Down atomic.Bool
+	// Denial, if set, is its answer to every write and delete of a PodTemplate, a kind that nothing else uses.
+	Denial atomic.Pointer[metav1.Status]
 	server *httptest.Server
 }
 
@@ -67,6 +69,9 @@ func (w *Webhook) register(ctx context.Context, cluster *sandbox.Cluster, namesp
 					APIGroups: []string{"apps", "batch"}, APIVersions: []string{"v1"},
 					Resources: []string{"deployments", "statefulsets", "daemonsets", "jobs"},
 				},
+			}, {
+				Operations: []registrationv1.OperationType{registrationv1.OperationAll},
+				Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"podtemplates"}},
 			}},
 			SideEffects: new(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"}, TimeoutSeconds: new(int32(30)),
 		}},
@@ -97,22 +102,30 @@ func (w *Webhook) serve(out http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	}
 	var review admissionv1.AdmissionReview
-	var workload struct {
-		Spec struct{ Template corev1.PodTemplateSpec }
-	}
 	err := json.NewDecoder(r.Body).Decode(&review)
 	if err == nil {
-		err = json.Unmarshal(review.Request.Object.Raw, &workload)
+		review.Response, err = w.judge(review.Request)
 	}
 	if err != nil {
 		http.Error(out, err.Error(), http.StatusBadRequest)
 		return
 	}
-	review.Request, review.Response = nil, &admissionv1.AdmissionResponse{
-		UID: review.Request.UID, Allowed: true,
-		PatchType: new(admissionv1.PatchTypeJSONPatch), Patch: mutation(workload.Spec.Template.Spec.Containers),
-	}
+	review.Request = nil
 	_ = json.NewEncoder(out).Encode(review) // The API server reports an answer that did not arrive.
+}
+
+func (w *Webhook) judge(request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
+	if denial := w.Denial.Load(); request.Kind.Kind == "PodTemplate" {
+		return &admissionv1.AdmissionResponse{UID: request.UID, Allowed: denial == nil, Result: denial}, nil
+	}
+	var workload struct {
+		Spec struct{ Template corev1.PodTemplateSpec }
+	}
+	err := json.Unmarshal(request.Object.Raw, &workload)
+	return &admissionv1.AdmissionResponse{
+		UID: request.UID, Allowed: true,
+		PatchType: new(admissionv1.PatchTypeJSONPatch), Patch: mutation(workload.Spec.Template.Spec.Containers),
+	}, err
 }
 
 func mutation(containers []corev1.Container) []byte {
