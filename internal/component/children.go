@@ -112,7 +112,9 @@ func (c *construction) children(ctx context.Context, from source) ([]*child, err
 		}
 		children[i] = made
 	}
-	assignWaves(children, c.Config.AwaitAll)
+	if assignWaves(children, c.Config.AwaitAll); c.preview {
+		foldWaves(children)
+	}
 	return children, nil
 }
 

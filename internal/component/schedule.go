@@ -73,6 +73,17 @@ func assignWaves(children []*child, awaitAll bool) {
 	}
 }
 
+// foldWaves is for a preview, in which nothing waits. A workload is still planned after its configuration and rules.
+func foldWaves(children []*child) {
+	for _, c := range children {
+		if c.wave <= groundwork {
+			c.wave = immediate
+		} else {
+			c.wave = served
+		}
+	}
+}
+
 func waveOf(o object.Object, guarded []string, awaitAll bool) wave {
 	if w, ok := waveOfKind[o.GroupKind()]; ok {
 		return w
