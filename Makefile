@@ -29,8 +29,8 @@ demo: ## Deploy an example application to a throwaway cluster
 test: tools ## Run the tests
 	$(TEST) ./...
 
-test-race: tools ## Run the tests of waiting, with 1,000 rollouts at once, under the race detector (needs a C compiler)
-	CGO_ENABLED=1 $(TEST) -race ./e2e -run 'TestWait|TestJobThat|TestGone|TestUntil|TestThousand' -pods 1000
+test-race: tools ## Run the end-to-end tests, with 1,000 rollouts at once, and the plugin under the race detector (needs a C compiler)
+	CGO_ENABLED=1 GOFLAGS=-race $(TEST) -count=1 ./e2e -pods 1000
 
 test-faults: tools ## Kill and disturb runs of a 60-object stack, for SEEDS seeds (200) from FIRST (1)
 	go test -timeout 3h -parallel 6 -count=1 -v ./e2e -run TestSeededFaults -first-seed $(or $(FIRST),1) -seeds $(or $(SEEDS),200)

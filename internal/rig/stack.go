@@ -50,6 +50,7 @@ func (r *Rig) NewStack(dir string, plugin Plugin, kubeconfig string) (*Stack, er
 		"PULUMI_DISABLE_REGISTRY_RESOLVE=true",
 		"PULUMI_DEBUG_COMMANDS=true", // for --event-log
 		"PULUMI_PARALLEL=8",          // what two cores get, on any machine
+		"GORACE=halt_on_error=1",     // the engine would hide the report of a plugin that goes on
 		"VAULT_SERVER_URL=" + r.keys.URL,
 		"VAULT_SERVER_TOKEN=rig",
 	}}
