@@ -161,7 +161,7 @@ func (in *installation) hookRunner(op operation) chart.HookRunner {
 		Client: in.Client, Namespace: in.options.Namespace,
 		Limit: func(ctx context.Context) (context.Context, context.CancelFunc) {
 			return context.WithTimeoutCause(ctx, cmp.Or(limit, settings.DefaultTimeout),
-				lifecycle.Limit{Setting: "the resource option customTimeouts"})
+				lifecycle.Limit{Setting: lifecycle.CustomTimeouts})
 		},
 		Finished: func(ctx context.Context, live object.Object) error {
 			in.report.Status(fmt.Sprintf("running the hook %s", live.Ref()))

@@ -82,10 +82,11 @@ func (s releaseState) ailments() (changes object.Changes) {
 // newSecrets returns a change for each value that has become secret, since only an update rewrites the outputs.
 // State from stock is exempt, which has fewer secrets than ours and must preview as it is.
 func (s releaseState) newSecrets(inputs state.Value, changes object.Changes) (added object.Changes) {
+	secret, changed := slices.Concat(s.outputs.Secrets, s.wrapped()), changes.Paths()
 	for _, p := range inputs.Secrets {
 		p = state.UpToList(p)
 		held, present := s.outputs.Object.At(p)
-		if present && len(p) > 0 && (s.record.Deployed || s.record.Imported) && !slices.Concat(s.outputs.Secrets, s.wrapped()).Cover(p) && !changes.Paths().Overlap(p) {
+		if present && len(p) > 0 && (s.record.Deployed || s.record.Imported) && !secret.Cover(p) && !changed.Overlap(p) {
 			added = append(added, object.Change{Kind: object.Concealed, Path: p, Old: held, New: held})
 		}
 	}
@@ -127,8 +128,9 @@ func (s releaseState) changes(recorded, inputs object.Object) object.Changes {
 	}
 	// A refresh may have found that someone else has upgraded the release.
 	seen := object.Object{"version": s.outputs.Object["version"], "values": s.outputs.Object["values"]}
+	changed := changes.Paths()
 	for _, c := range object.DiffValues(seen, object.Object{"version": wanted["version"], "values": wanted["values"]}) {
-		if c.Kind != object.Removed && c.New != nil && !changes.Paths().Overlap(c.Path) {
+		if c.Kind != object.Removed && c.New != nil && !changed.Overlap(c.Path) {
 			changes = append(changes, c)
 		}
 	}

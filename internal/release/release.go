@@ -173,7 +173,7 @@ func (op *operation) timeout() time.Duration {
 func (op *operation) step(ctx context.Context) (context.Context, context.CancelFunc) {
 	setting := "the Release's timeout"
 	if op.Request.Timeout > 0 {
-		setting = "the resource option customTimeouts"
+		setting = lifecycle.CustomTimeouts
 	}
 	return context.WithTimeoutCause(ctx, op.timeout(), lifecycle.Limit{Setting: setting})
 }
