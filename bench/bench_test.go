@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -42,15 +44,20 @@ func TestVerdicts(t *testing.T) {
 
 func TestSmallestRun(t *testing.T) {
 	var out strings.Builder
-	args := strings.Fields("-workloads kustomize -sizes 4 -rtt 1ms -providers fairlead,echo")
+	traces := t.TempDir()
+	args := append(strings.Fields("-workloads kustomize -sizes 4 -rtt 1ms -providers fairlead,echo -trace"), traces)
 	err := run(t.Context(), args, &out, &out)
 	if err != nil || !strings.Contains(out.String(), "| destroy | ") || strings.Contains(out.String(), "failed") {
 		t.Errorf("%v\n%s", err, &out)
 	}
+	trace, err := os.ReadFile(filepath.Join(traces, "kustomize, 4 objects, yaml, 1 ms", ours, "destroy.txt"))
+	if strings.Count(string(trace), " delete /api") != 4 {
+		t.Errorf("%v\n%s", err, trace)
+	}
 }
 
 func TestBadOptions(t *testing.T) {
-	for args, want := range map[string]string{"-workloads mixd": `"mixd" is not one of mixed`, "-rtt 30": "missing unit", "-sizes 0": "at least 4"} {
+	for args, want := range map[string]string{"-workloads mixd": `"mixd" is not one of mixed`, "-workloads absent.yaml": "absent.yaml: no such file", "-rtt 30": "missing unit", "-sizes 0": "at least 4"} {
 		if err := run(t.Context(), strings.Fields(args), io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
 		}

@@ -27,12 +27,13 @@ const (
 )
 
 type options struct {
-	workloads, providers, languages []string
-	sizes                           []int
-	roundTrips                      []time.Duration
-	repeats, crds                   int
-	timeout                         time.Duration
-	traces                          string
+	workloads            []workload
+	providers, languages []string
+	sizes                []int
+	roundTrips           []time.Duration
+	repeats, crds        int
+	timeout              time.Duration
+	traces               string
 }
 
 func main() {
@@ -51,7 +52,8 @@ func parseOptions(args []string) (o options, err error) {
 	for _, w := range workloads {
 		names = append(names, w.name)
 	}
-	chosen := flags.String("workloads", "mixed,no-services,delay,why", "all, or some of "+strings.Join(names, ","))
+	chosen := flags.String("workloads", "mixed,no-services,delay,why", "all, or some of "+strings.Join(names, ",")+
+		", or paths of manifests that end in .yaml")
 	providers := flags.String("providers", "all", "all, or some of fairlead,stock,echo")
 	languages := flags.String("languages", "yaml", "all, or some of yaml,typescript")
 	sizes := flags.String("sizes", "100", "numbers of objects, for the workloads that are generated")
@@ -64,7 +66,7 @@ func parseOptions(args []string) (o options, err error) {
 		return o, err
 	}
 	var faults [5]error
-	o.workloads, faults[0] = choose(*chosen, names)
+	o.workloads, faults[0] = chooseWorkloads(*chosen, names)
 	o.providers, faults[1] = choose(*providers, []string{ours, stock, echo})
 	o.languages, faults[2] = choose(*languages, []string{"yaml", "typescript"})
 	o.sizes, faults[3] = parseList(*sizes, strconv.Atoi)
@@ -79,16 +81,35 @@ func parseOptions(args []string) (o options, err error) {
 	return o, nil
 }
 
+func chooseWorkloads(list string, names []string) ([]workload, error) {
+	if list == "all" {
+		return workloads, nil
+	}
+	return parseList(list, func(name string) (workload, error) {
+		if strings.HasSuffix(name, ".yaml") {
+			_, err := os.Stat(name)
+			return ofManifest(name), err
+		}
+		i, err := indexOf(name, names)
+		return workloads[i], err
+	})
+}
+
 func choose(list string, known []string) ([]string, error) {
 	if list == "all" {
 		return known, nil
 	}
 	return parseList(list, func(name string) (string, error) {
-		if !slices.Contains(known, name) {
-			return "", fmt.Errorf("%q is not one of %s", name, strings.Join(known, ", "))
-		}
-		return name, nil
+		i, err := indexOf(name, known)
+		return known[i], err
 	})
+}
+
+func indexOf(name string, known []string) (int, error) {
+	if i := slices.Index(known, name); i >= 0 {
+		return i, nil
+	}
+	return 0, fmt.Errorf("%q is not one of %s", name, strings.Join(known, ", "))
 }
 
 func parseList[T any](list string, parse func(string) (T, error)) (values []T, err error) {
@@ -133,10 +154,7 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 	}
 	fmt.Fprintf(out, "`bench %s` on %s/%s with %d cores. Times are in seconds, each the median of %d.\n",
 		strings.Join(args, " "), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), o.repeats)
-	for _, w := range workloads {
-		if !slices.Contains(o.workloads, w.name) {
-			continue
-		}
+	for _, w := range o.workloads {
 		if err := b.runWorkload(ctx, w); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}

@@ -71,8 +71,8 @@ func (b *bench) settings(w workload) (all []setting) {
 }
 
 func (b *bench) runWorkload(ctx context.Context, w workload) error {
-	if dir, present := rig.RealManifests(); w.real && !present {
-		fmt.Fprintf(b.report.out, "\n%s is left out: there is no %s.\n", w.name, dir)
+	if _, err := os.Stat(w.manifest); w.manifest != "" && err != nil {
+		fmt.Fprintf(b.report.out, "\n%s is left out: %v.\n", w.name, err)
 		return nil
 	}
 	cluster, err := sandbox.Start(ctx)

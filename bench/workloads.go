@@ -22,8 +22,8 @@ type workload struct {
 	name string
 	// sized says that it is generated in each of the sizes.
 	sized bool
-	// real says that it is a file of public manifests.
-	real bool
+	// manifest is the path of its file, if it is one.
+	manifest string
 	// program writes the files that a revision of the program needs, and returns its resources. The revision is in
 	// the images. Most workloads have only this, and are taken through a stack's life.
 	program func(t *trial, revision int) ([]rig.Resource, error)
@@ -38,9 +38,9 @@ type workload struct {
 var workloads = []workload{
 	{name: "mixed", sized: true, program: plain(rig.AllKinds)},
 	{name: "no-services", sized: true, program: plain(rig.AllKinds[:3])},
-	{name: "online-boutique", real: true, program: realManifest},
-	{name: "ingress-nginx", real: true, program: realManifest},
-	{name: "argo-cd", real: true, program: realManifest},
+	public("online-boutique.yaml"),
+	public("ingress-nginx.yaml"),
+	public("argo-cd.yaml"),
 	{name: "release", sized: true, program: chart("kubernetes:helm.sh/v3:Release")},
 	{name: "chart", sized: true, program: chart("kubernetes:helm.sh/v4:Chart")},
 	{name: "kustomize", sized: true, program: kustomization},
@@ -49,6 +49,15 @@ var workloads = []workload{
 	{name: "import", sized: true, measure: measureImport},
 	{name: "delay", measure: measureDelay, print: (*report).printDelay},
 	{name: "why", measure: measureWhy, print: (*report).printWhy},
+}
+
+func public(file string) workload {
+	dir, _ := rig.RealManifests()
+	return ofManifest(filepath.Join(dir, file))
+}
+
+func ofManifest(path string) workload {
+	return workload{name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), manifest: path, program: configFile}
 }
 
 func image(revision int) string { return fmt.Sprint("registry.example/app:", revision) }
@@ -82,10 +91,9 @@ func under(provider string, settings map[string]any, objects []object.Object) []
 
 var imageLine = regexp.MustCompile(`(?m)^([ -]+image: "?)(\w)`)
 
-// realManifest makes a new revision by moving all images to another registry.
-func realManifest(t *trial, revision int) ([]rig.Resource, error) {
-	dir, _ := rig.RealManifests()
-	content, err := os.ReadFile(filepath.Join(dir, t.workload.name+".yaml"))
+// configFile makes a new revision by moving all images to another registry.
+func configFile(t *trial, revision int) ([]rig.Resource, error) {
+	content, err := os.ReadFile(t.workload.manifest)
 	if err != nil {
 		return nil, err
 	}
