@@ -16,6 +16,8 @@ import (
 	"helm.sh/helm/v4/pkg/downloader"
 	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/repo/v1"
+
+	"github.com/fairlead-dev/fairlead/internal/redact"
 )
 
 // missingDependencies lists what Chart.yaml asks for and charts/ does not hold.
@@ -106,7 +108,7 @@ func (d *dependencyTransport) RoundTrip(request *http.Request) (*http.Response, 
 	if fault != nil {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.indexFaults = append(d.indexFaults, fmt.Errorf("downloading %s: %w", withoutCredentials(first.URL.String()), fault))
+		d.indexFaults = append(d.indexFaults, fmt.Errorf("downloading %s: %w", redact.Address(first.URL.String()), fault))
 	}
 	return response, err
 }

@@ -3,13 +3,14 @@ package chart
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	"helm.sh/helm/v4/pkg/cli"
+
+	"github.com/fairlead-dev/fairlead/internal/redact"
 )
 
 // Source says where a chart is and how to get it.
@@ -114,20 +115,11 @@ func holdsChart(path string) bool {
 
 // String names the chart for people, without the credentials that a URL may carry.
 func (s Source) String() string {
-	name := fmt.Sprintf("%q", withoutCredentials(s.Chart))
+	name := fmt.Sprintf("%q", redact.Address(s.Chart))
 	if s.Repo != "" {
-		name += " of " + withoutCredentials(s.Repo)
+		name += " of " + redact.Address(s.Repo)
 	}
 	return name
-}
-
-func withoutCredentials(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || !isURL(address) {
-		return address
-	}
-	u.User, u.RawQuery = nil, ""
-	return u.String()
 }
 
 func isURL(s string) bool { return strings.Contains(s, "://") }

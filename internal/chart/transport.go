@@ -16,6 +16,8 @@ import (
 	"helm.sh/helm/v4/pkg/repo/v1"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
+
+	"github.com/fairlead-dev/fairlead/internal/redact"
 )
 
 // origin is a place to download from. The source's password goes only to the host of url.
@@ -83,7 +85,7 @@ func (o origin) index(ctx context.Context) (*repo.IndexFile, error) {
 	defer os.Remove(file)
 	index, err := repo.LoadIndexFile(file)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not the index of a chart repository: %w", withoutCredentials(address), cmp.Or(errors.Unwrap(err), err))
+		return nil, fmt.Errorf("%s is not the index of a chart repository: %w", redact.Address(address), cmp.Or(errors.Unwrap(err), err))
 	}
 	return index, nil
 }
@@ -127,7 +129,7 @@ func (o origin) stream(ctx context.Context, address string, limit int64, read fu
 		err = failure.Err // it repeats the address, with whatever token that has
 	}
 	if err != nil {
-		return fmt.Errorf("downloading %s: %w", withoutCredentials(address), advise(err))
+		return fmt.Errorf("downloading %s: %w", redact.Address(address), advise(err))
 	}
 	return nil
 }

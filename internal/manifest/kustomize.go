@@ -15,6 +15,8 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"github.com/fairlead-dev/fairlead/internal/redact"
 )
 
 // KustomizeOptions are the flags of "kustomize build". The zero value is its defaults, without reordering.
@@ -49,7 +51,7 @@ type Build struct {
 
 // Kustomize builds a folder, or a Git URL, into objects.
 func Kustomize(ctx context.Context, directory string, options KustomizeOptions) (Build, error) {
-	origin := Origin{File: "kustomization " + withoutCredentials(directory)}
+	origin := Origin{File: "kustomization " + redact.Address(directory)}
 	target, err := kustomizeTarget(directory)
 	if err != nil {
 		return Build{}, origin.wrap(err)
@@ -120,7 +122,7 @@ func build(origin Origin, files *kustomizeFiles, target string, options Kustomiz
 		return nil, files.fault
 	}
 	if err != nil {
-		return nil, origin.wrap(errors.New(withoutCredentials(err.Error())))
+		return nil, origin.wrap(errors.New(redact.URLs(err.Error())))
 	}
 	return built(origin, resources)
 }

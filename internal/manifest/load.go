@@ -9,12 +9,13 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/fairlead-dev/fairlead/internal/redact"
 )
 
 const (
@@ -91,7 +92,7 @@ func load(ctx context.Context, file string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	name := withoutCredentials(file)
+	name := redact.Address(file)
 	text, err := Text(name, data)
 	if err != nil {
 		return File{}, err
@@ -116,7 +117,7 @@ func Read(ctx context.Context, file string) ([]byte, error) {
 			err = urlErr.Err // its text repeats the URL, token and all
 		}
 		if !passing || try == downloadTries || ctx.Err() != nil {
-			return nil, Origin{File: withoutCredentials(file)}.wrap(err)
+			return nil, Origin{File: redact.Address(file)}.wrap(err)
 		}
 		select {
 		case <-ctx.Done():
@@ -152,11 +153,3 @@ func isURL(file string) bool {
 	scheme, _, ok := strings.Cut(file, "://")
 	return ok && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
 }
-
-// urlSecrets matches a URL, and captures all but its user, password, query and fragment. The second form of
-// user is for a password with a slash in it, which is told from a port.
-var urlSecrets = regexp.MustCompile(`(://)(?:[^/?#\s]*@|[^/:\s]*:\d*[^\d/\s]\S*@)?([^?#\s'"]*)(?:[?#][^\s'"]*)?`)
-
-// withoutCredentials drops the parts that can hold credentials from each URL in a text. Kustomize's errors quote
-// addresses and git commands.
-func withoutCredentials(text string) string { return urlSecrets.ReplaceAllString(text, "$1$2") }

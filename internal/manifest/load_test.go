@@ -80,17 +80,3 @@ func TestLoadFromURL(t *testing.T) {
 		wantError(t, err, server.URL+path+": "+want)
 	}
 }
-
-func TestWithoutCredentials(t *testing.T) {
-	for text, want := range map[string]string{
-		"https://me:p@ss@example.com/a.yaml?token=t#b":  "https://example.com/a.yaml",
-		"https://me:pa/s#s@example.com/a.yaml":          "https://example.com/a.yaml",
-		"https://example.com:8443/repo@v1/a.yaml":       "https://example.com:8443/repo@v1/a.yaml",
-		"from 'ssh://git@example.com/a?ref=b': refused": "from 'ssh://example.com/a': refused",
-		"me@home/what?.yaml":                            "me@home/what?.yaml",
-	} {
-		if got := withoutCredentials(text); got != want {
-			t.Errorf("%s: got %s", text, got)
-		}
-	}
-}
