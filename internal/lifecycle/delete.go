@@ -37,7 +37,7 @@ func (o *Objects) Delete(ctx context.Context, c Call, prior Prior) (_ state.Chec
 	}
 	if successor := o.Memory.Replaced.Get(keyOf(prior.Live)).Unproven; successor != nil {
 		const patience = 5 * time.Second // for what a step beside this one is making
-		if err := o.prove(ctx, prior.Live, successor, patience); err != nil && !cluster.IsUntriable(err) {
+		if err := o.prove(ctx, prior.Live, successor, patience, c.Report); err != nil && !cluster.IsUntriable(err) {
 			return state.Checkpoint{}, unproven(prior.Live, err)
 		}
 	}

@@ -142,9 +142,5 @@ func (o *Objects) isUnreadyJob(ctx context.Context, prior Prior, desired object.
 		return false
 	}
 	live, _ := o.Client.Get(ctx, prior.ref()) // a Job that cannot be seen is not run again on a guess
-	return live != nil && !jobHas(live, "Complete")
-}
-
-func jobHas(job object.Object, condition string) bool {
-	return job.Condition(condition).Str("status") == "True"
+	return live != nil && !live.Holds("Complete")
 }

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -37,7 +36,7 @@ func (o *Objects) Read(ctx context.Context, c Call, prior Prior) (state.Checkpoi
 		saved.Unfinished = true // a killed run made it anew, and may have left claims to grow and pods to replace
 	}
 	saved.Live, saved.Inputs = live, o.observe(ctx, c, prior, live)
-	saved.Concealed = slices.Concat(saved.Concealed, unrecordedWrites(c, prior, live))
+	saved = concealUnrecorded(c, prior, saved)
 	if prior.Imported && prior.Recorded.Object.Kind() == "" {
 		return saved, nil // what get() reads is not ours to judge
 	}

@@ -30,7 +30,7 @@ func (o *Objects) vetReplacement(ctx context.Context, c Call, seen run.Resource,
 	}
 	var replacement run.Replacement
 	if !object.HasUnknown(successor) {
-		if err := o.prove(ctx, seen.Old, successor, 0); err != nil {
+		if err := o.prove(ctx, seen.Old, successor, 0, c.Report); err != nil {
 			if !o.Excuse(c.Report, successor, err) {
 				return unproven(seen.Old, err)
 			}
@@ -47,7 +47,7 @@ func unproven(old object.Object, err error) error {
 
 // prove asks the server whether it would create an object once the old one has gone. The server validates and
 // admits before it looks for the name or counts the quota.
-func (o *Objects) prove(ctx context.Context, old, successor object.Object, patience time.Duration) error {
+func (o *Objects) prove(ctx context.Context, old, successor object.Object, patience time.Duration, report Reporter) error {
 	ctx = quietly(ctx)
 	trial := cluster.Write{Manager: plan.PlainManager, DryRun: true, Patience: patience}
 	_, err := o.Client.Create(ctx, successor, trial)
@@ -57,8 +57,11 @@ func (o *Objects) prove(ctx context.Context, old, successor object.Object, patie
 			_, err = o.Client.Create(ctx, withoutAllotments(successor), trial)
 		}
 	}
-	inTheWay := old.Ref().ID() != successor.Ref().ID() && cluster.Blames(err, old.Ref())
-	if inTheWay || apierrors.IsAlreadyExists(err) || cluster.IsOverQuota(err) || plan.IsSecondDefault(cluster.StatusOf(err), old) {
+	if old.Ref().ID() != successor.Ref().ID() && cluster.Blames(err, old.Ref()) {
+		report.Warn(fmt.Sprintf("this will fail unless the resource option deleteBeforeReplace is set, since %s is in the way: %v", old.Ref(), err))
+		return nil
+	}
+	if apierrors.IsAlreadyExists(err) || cluster.IsOverQuota(err) || plan.IsSecondDefault(cluster.StatusOf(err), old) {
 		return nil
 	}
 	return err

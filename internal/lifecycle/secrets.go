@@ -60,18 +60,29 @@ func (s Setting) Conceal(c Call, prior Prior, saved state.Checkpoint) state.Chec
 	return saved
 }
 
-// unrecordedWrites returns what a resource has written that state does not have, as after a run that was killed.
-// Nothing tells which of those values the program had marked secret.
-func unrecordedWrites(c Call, prior Prior, live object.Object) (paths object.Paths) {
-	if prior.Imported || live.ResourceVersion() == prior.Live.ResourceVersion() {
-		return nil
+// templateGeneration belongs to whoever posted a DaemonSet, and the server counts it up whoever changes that.
+const templateGeneration = "deprecated.daemonset.template.generation"
+
+// concealUnrecorded marks in refreshed state what the resource has written and state did not have, as after a run that
+// was killed. Nothing tells which of those values the program had marked secret.
+func concealUnrecorded(c Call, prior Prior, saved state.Checkpoint) state.Checkpoint {
+	if prior.Imported || saved.Live.ResourceVersion() == prior.Live.ResourceVersion() {
+		return saved
 	}
-	written := marked(ownersOf(live, c.Patch, prior.FieldManager).Extract(live), "")
+	ours := ownersOf(saved.Live, c.Patch, prior.FieldManager)
+	written := marked(ours.Extract(saved.Live), "")
 	written.RemoveAnnotation(state.LastApplied)
-	for _, p := range object.Unmet(written, prior.Live).Paths() {
-		paths = append(paths, state.UpToList(p))
+	written.RemoveAnnotation(templateGeneration)
+	declared := prior.declared()
+	for _, p := range object.Unmet(written, ours.Extract(prior.Live)).Paths() {
+		p = state.UpToList(p)
+		saved.Concealed = append(slices.Clip(saved.Concealed), p)
+		was, _ := declared.At(p)
+		if is, _ := saved.Inputs.At(p); !object.Equal(was, is) {
+			saved.Secrets = append(slices.Clip(saved.Secrets), p)
+		}
 	}
-	return paths
+	return saved
 }
 
 // fieldsOf returns the fields that a manager owns, each as far as the first list.

@@ -79,7 +79,7 @@ func (u *update) recreate(ctx context.Context) (object.Object, error) {
 	if old != nil && !object.Equal(old.Get("spec", "selector"), successor.Get("spec", "selector")) {
 		return nil, errors.New("its selector in the cluster is not the program's. Run `pulumi up --refresh`")
 	}
-	if err := u.prove(ctx, successor, successor, 0); err != nil && !cluster.IsUntriable(err) {
+	if err := u.prove(ctx, successor, successor, 0, u.Report); err != nil && !cluster.IsUntriable(err) {
 		return nil, err
 	}
 	if err := u.vetClaims(ctx, successor); err != nil {

@@ -129,6 +129,6 @@ func expires(prior Prior) bool {
 // finishedAndGone reports whether a Job that no longer exists has done its work, and must not run again.
 // One that was not awaited gets the benefit of the doubt.
 func finishedAndGone(prior Prior) bool {
-	unawaited := settings.AnnotationsOf(prior.Live).SkipAwait && !jobHas(prior.Live, "Failed")
-	return expires(prior) && (jobHas(prior.Live, "Complete") || unawaited)
+	unawaited := settings.AnnotationsOf(prior.Live).SkipAwait && !prior.Live.Holds("Failed")
+	return expires(prior) && (prior.Live.Holds("Complete") || unawaited)
 }
