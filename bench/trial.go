@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
@@ -152,6 +154,9 @@ func (t *trial) warmUp(ctx context.Context) error {
 
 // cleanUp keeps one trial's leftovers from taking the next one's names or CPU time.
 func (t *trial) cleanUp(ctx context.Context) error {
+	if t.failure == nil && t.workload.measure == nil {
+		return nil // its destroy has left only events
+	}
 	t.front.SetRoundTrip(0)
 	if t.failure != nil {
 		// Both may fail again; the next trial would then say what is in its way.
@@ -165,11 +170,10 @@ func (t *trial) cleanUp(ctx context.Context) error {
 		return err
 	}
 	return rig.Eventually(ctx, func() error {
-		pods, err := t.cluster.Client().CoreV1().Pods(t.namespace).List(ctx, metav1.ListOptions{Limit: 1})
-		if err == nil && len(pods.Items) > 0 {
-			return errors.New("pods are left")
+		if _, err := namespaces.Get(ctx, t.namespace, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+			return cmp.Or(err, errors.New("the namespace is still being emptied"))
 		}
-		return err
+		return nil
 	})
 }
 
