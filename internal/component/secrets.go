@@ -8,9 +8,6 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
-// identity is in a child's URN and ID, which cannot be secret.
-var identity = object.MustParsePaths("apiVersion", "kind", "metadata.name", "metadata.namespace")
-
 // allOf marks a whole object as secret.
 var allOf = object.Paths{nil}
 
@@ -19,8 +16,8 @@ func sparingIdentity(o object.Object, secrets object.Paths) object.Paths {
 	var spared object.Paths
 	for _, p := range secrets {
 		switch {
-		case identity.Cover(p):
-		case identity.Overlap(p):
+		case state.Identity.Cover(p):
+		case state.Identity.Overlap(p):
 			value, _ := o.At(p)
 			m, _ := value.(map[string]any)
 			for _, key := range slices.Sorted(maps.Keys(m)) {

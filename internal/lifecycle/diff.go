@@ -43,7 +43,7 @@ func (o *Objects) Diff(ctx context.Context, c Call, prior Prior, desired state.V
 			e.Live = live
 		}
 	}
-	p := e.Decide(slices.Concat(changes, newSecrets(prior, desired, changes), unfinished(prior)))
+	p := e.Decide(slices.Concat(changes, NewSecrets(prior, desired, changes), unfinished(prior)))
 	if p.Action == plan.Ask {
 		if p, err = o.ask(ctx, c, prior, e, p); err != nil {
 			return Difference{}, err
@@ -123,9 +123,9 @@ func (o *Objects) ask(ctx context.Context, c Call, prior Prior, e plan.Edit, p p
 	return p, nil
 }
 
-// newSecrets returns a change for each value that has become secret, since only an update rewrites the outputs.
+// NewSecrets returns a change for each value that has become secret, since only an update rewrites the outputs.
 // State from stock is exempt, which has fewer secrets than ours and must preview as it is.
-func newSecrets(prior Prior, desired state.Value, changes object.Changes) (added object.Changes) {
+func NewSecrets(prior Prior, desired state.Value, changes object.Changes) (added object.Changes) {
 	for _, p := range desired.Secrets {
 		p = state.UpToList(p)
 		v, present := desired.Object.At(p)

@@ -62,7 +62,7 @@ func (d Directory) claim(c Call, o object.Object) error {
 func (d Directory) Diff(_ context.Context, c Call, prior Prior, desired state.Value) (Difference, error) {
 	e := d.editOf(c, prior, desired.Object)
 	changes := e.Changes()
-	p := e.Decide(slices.Concat(changes, newSecrets(prior, desired, changes)))
+	p := e.Decide(slices.Concat(changes, NewSecrets(prior, desired, changes)))
 	if p.Action == plan.Ask {
 		p = e.Guess(p)
 	}

@@ -19,8 +19,8 @@ const (
 	Distinctive = 8
 )
 
-// identity stays readable wherever a secret is found in it: Pulumi shows it in URNs and IDs anyway.
-var identity = object.MustParsePaths("apiVersion", "kind", "metadata.name", "metadata.namespace")
+// Identity stays readable wherever a secret is found in it: Pulumi shows it in URNs and IDs anyway.
+var Identity = object.MustParsePaths("apiVersion", "kind", "metadata.name", "metadata.namespace")
 
 // Vault knows secrets by their text, plain, quoted or in base64. The zero value is empty and ready.
 type Vault struct {
@@ -151,7 +151,7 @@ func (v *Vault) Find(o object.Object, minLength int) object.Paths {
 	public := v.publicLocked()
 	eachText(nil, o, func(at object.Path, text string) {
 		for _, spelling := range v.index.in(text) {
-			if v.spellings[spelling] >= minLength && !identity.Cover(at) && !public(spelling) {
+			if v.spellings[spelling] >= minLength && !Identity.Cover(at) && !public(spelling) {
 				paths = append(paths, slices.Clone(at))
 				return
 			}
