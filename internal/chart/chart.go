@@ -26,6 +26,8 @@ type Chart struct {
 	dir string
 	// Local says that the chart is a folder or an archive on this machine.
 	Local bool
+	// crds holds what has been parsed of crds/.
+	crds *memo[[]piece]
 }
 
 // Name returns the name in Chart.yaml.

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -10,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"text/template"
 	"time"
 
@@ -53,6 +55,8 @@ type Steady struct {
 	Earlier func() (Draws, error)
 	// Now is what a new draw of the time gives.
 	Now time.Time
+	// original is set for a variant, to the options of the render that made the draws.
+	original *Options
 }
 
 // Repeating returns a Steady that repeats the given draws.
@@ -60,30 +64,59 @@ func Repeating(draws Draws) Steady {
 	return Steady{Earlier: func() (Draws, error) { return draws, nil }, Now: time.Now()}
 }
 
+// Varying returns a Steady for a variant of a render that has just been made, to see what other options make of the
+// same luck. It repeats the time though the values differ, and a call's answers however often that is made.
+func Varying(original Options, draws Draws) Steady {
+	steady := Repeating(draws)
+	steady.original = &original
+	return steady
+}
+
 // RenderSteady is [Chart.Render] for a chart that is rendered on every run: it repeats earlier draws, and returns
-// those that it used. The time is drawn again when the chart or the values change, and a certificate when it is
-// near its end.
+// those that it used. The time is drawn again when the chart or the values change, a certificate when it is near
+// its end, and the values of a loop when that has another length.
 func (c *Chart) RenderSteady(ctx context.Context, options Options, steady Steady) (*Rendered, Draws, error) {
-	r := &replay{chart: c, options: options, Steady: steady}
+	r := &replay{chart: c, digest: sync.OnceValue(c.Digest), options: options, Steady: steady}
 	rendered, err := r.render(ctx)
-	if err != nil || !r.lookedUp || len(r.earlier.without(randomTexts)) == len(r.earlier) {
-		return rendered, r.used, err
+	if err == nil && r.forgetLookedUp(ctx) {
+		rendered, err = r.render(ctx)
 	}
-	// A chart that looks up a password skips the draw that made it, and would hand that draw to the next in line.
-	// What still shows when the random texts are drawn afresh is what the chart keeps by itself.
-	probe := &replay{chart: c, options: options, Steady: Repeating(r.used.without(randomTexts))}
-	shown, err := probe.render(ctx)
-	if err != nil || !r.forget(shown.Manifest) {
-		return rendered, r.used, err
+	if err == nil && r.original == nil && r.forgetShifted() {
+		rendered, err = r.render(ctx)
 	}
-	rendered, err = r.render(ctx)
 	return rendered, r.used, err
+}
+
+// forgetLookedUp reports whether it has dropped any answer. A chart that looks up a password skips the draw that made
+// it, and would hand that draw to the next in line. What still shows when the random texts are drawn afresh is what
+// the chart keeps by itself.
+func (r *replay) forgetLookedUp(ctx context.Context) bool {
+	if !r.lookedUp || len(r.earlier.without(randomTexts)) == len(r.earlier) {
+		return false
+	}
+	probe := *r
+	probe.earlier = r.used.without(randomTexts)
+	shown, err := probe.render(ctx)
+	return err == nil && r.forget(shown.Manifest)
+}
+
+// forgetShifted drops the answers of each call that is made more or less often than before, and reports whether there
+// is one. Answers go by turn, so a user that leaves a list would leave its password to the next.
+func (r *replay) forgetShifted() (forgot bool) {
+	for key, used := range r.used {
+		if before := len(r.earlier[key]); before > 0 && before != len(used) && functionOf(key) != "now" {
+			delete(r.earlier, key)
+			forgot = true
+		}
+	}
+	return forgot
 }
 
 // replay is the state of one steady render.
 type replay struct {
 	Steady
 	chart   *Chart
+	digest  func() string
 	options Options
 
 	earlier, used Draws
@@ -206,7 +239,7 @@ func (r *replay) keyOf(at site, file string, args []reflect.Value) string {
 		parts = append(parts, arg.Interface())
 	}
 	if at.function == "now" {
-		parts = append(parts, r.chart.Digest(), r.options.Values)
+		parts = append(parts, r.digest(), cmp.Or(r.original, &r.options).Values)
 	}
 	text, _ := json.Marshal(parts) // templates deal in what JSON can hold
 	sum := sha256.Sum256(text)

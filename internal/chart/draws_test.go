@@ -88,6 +88,32 @@ func TestAChartThatLooksUpItsPassword(t *testing.T) {
 	}
 }
 
+func TestADrawInALoopNeverPassesToTheNextInLine(t *testing.T) {
+	files := drawing(`own: {{ randAlpha 12 }}`, `{{- range .Values.users }}`, `{{ . }}: {{ randAlpha 12 }}`, `{{- end }}`)
+	before, draws := renderSteady(t, files, Options{Values: values(t, "users: [alice, bob]")}, nil)
+	for _, users := range []string{"users: [bob]", "users: [ada, alice, bob]"} {
+		options := Options{Values: values(t, users)}
+		after, next := renderSteady(t, files, options, draws)
+		if after["bob"] == before["alice"] || after["ada"] == before["alice"] || after["own"] != before["own"] {
+			t.Errorf("%v became %v", before, after)
+		}
+		if again, _ := renderSteady(t, files, options, next); !cmp.Equal(after, again) {
+			t.Error(cmp.Diff(after, again))
+		}
+	}
+}
+
+func TestAVariantRepeatsTheTimeAndALoopsDraws(t *testing.T) {
+	files := drawing(`time: {{ now.UnixNano | quote }}`, `{{- range .Values.users }}`, `{{ . }}: {{ randAlpha 12 }}`, `{{- end }}`)
+	options := Options{Values: values(t, "users: [alice, bob]")}
+	before, draws := renderSteady(t, files, options, nil)
+	variant, _, err := load(t, files).RenderSteady(t.Context(), Options{Values: values(t, "users: [alice]")}, Varying(options, draws))
+	must(t, err)
+	if delete(before, "bob"); !cmp.Equal(before, variant.Documents[0].Object.StringMap("data")) {
+		t.Errorf("%v became %v", before, variant.Manifest)
+	}
+}
+
 func TestEachUseOfADependencyDrawsItsOwn(t *testing.T) {
 	data, _ := renderSteady(t, webChart+"dependencies:\n- {name: db, version: 1.0.0, alias: one}\n- {name: db, version: 1.0.0, alias: two}\n"+
 		"-- charts/db/Chart.yaml --\napiVersion: v2\nname: db\nversion: 1.0.0\n-- charts/db/templates/a.yaml --\n"+

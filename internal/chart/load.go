@@ -15,10 +15,11 @@ import (
 )
 
 // Loader loads charts. A chart of an exact version is downloaded once and then kept on disk, and a repository's
-// index is downloaded at most once in the life of the Loader. The zero Loader is ready for use.
+// index or a registry's tags are downloaded at most once in the life of the Loader. The zero Loader is ready for use.
 type Loader struct {
 	archives memo[*packed]
 	indexes  memo[*repo.IndexFile]
+	tags     memo[[]string]
 	// dependencies is held while Helm rewrites a chart's charts/ folder, which two resources may share.
 	dependencies sync.Mutex
 }
@@ -33,6 +34,7 @@ func (l *Loader) Load(ctx context.Context, source Source) (*Chart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot load chart %s: %w", source, err)
 	}
+	c.crds = new(memo[[]piece])
 	return c, nil
 }
 

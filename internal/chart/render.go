@@ -84,16 +84,31 @@ func (c *Chart) CRDs(values map[string]any) ([]manifest.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	pieces, err := crdsOf(ch)
+	pieces, err := c.crdsOf(ch)
 	return documentsOf(pieces), err
 }
 
-func crdsOf(ch *helmchart.Chart) ([]piece, error) {
-	var pieces []piece
-	for _, crd := range ch.CRDObjects() {
-		pieces = append(pieces, split(filepath.ToSlash(crd.Filename), string(crd.File.Data))...)
+// crdsOf returns copies, since callers change the objects. They are parsed once for each set of enabled dependencies.
+func (c *Chart) crdsOf(ch *helmchart.Chart) ([]piece, error) {
+	crds := ch.CRDObjects()
+	var key []byte
+	for _, crd := range crds {
+		key = fmt.Appendf(key, "%q %p ", crd.Filename, crd.File)
 	}
-	return pieces, parseAll(pieces)
+	parsed, err := c.crds.get(string(key), func() (pieces []piece, _ error) {
+		for _, crd := range crds {
+			pieces = append(pieces, split(filepath.ToSlash(crd.Filename), string(crd.File.Data))...)
+		}
+		return pieces, parseAll(pieces)
+	})
+	pieces := slices.Clone(parsed)
+	for i, p := range parsed {
+		pieces[i].documents = slices.Clone(p.documents)
+		for j, document := range p.documents {
+			pieces[i].documents[j].Object = document.Object.Clone()
+		}
+	}
+	return pieces, err
 }
 
 // enabled returns a copy of the chart with just the dependencies that the values enable.
@@ -121,7 +136,7 @@ func (c *Chart) render(ctx context.Context, options Options) (*Rendered, error) 
 	}
 	var crds []piece
 	if options.IncludeCRDs {
-		if crds, err = crdsOf(ch); err != nil {
+		if crds, err = c.crdsOf(ch); err != nil {
 			return nil, err
 		}
 	}

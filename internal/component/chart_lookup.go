@@ -69,7 +69,7 @@ func (in *installation) renderSteadily(ctx context.Context) (*rendering, record,
 	blind, asBefore, err := in.renderOnRecord(ctx)
 	twin := seeing
 	if err == nil && !sameButForChecksums(blind.children, twin.children) {
-		twin, err = in.render(ctx, sighted, chart.Repeating(blind.draws)) // each may have drawn new values of its own
+		twin, err = in.render(ctx, sighted, chart.Varying(in.options, blind.draws)) // each may have drawn new values of its own
 	}
 	if err == nil && sameButForChecksums(blind.children, twin.children) {
 		return blind, asBefore, nil

@@ -13,6 +13,10 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
+// mostTraces bounds the renders that trace secrets. One is enough for most charts, and each secret that cannot be
+// traced costs about twice the binary logarithm of their number.
+const mostTraces = 32
+
 // markSecrets marks the children's fields that hold a secret value, or something made of one.
 //
 // A search finds a secret that is long enough to be told from chance. To find a short one, or one that a template
@@ -20,7 +24,12 @@ import (
 func (in *installation) markSecrets(ctx context.Context, made *rendering) {
 	values := object.Object(in.options.Values)
 	secrets := disguisable(in.options.Values, nil, in.secretValues)
-	given, untraced := vaultOf(values, secrets), vaultOf(values, in.trace(ctx, made, secrets))
+	left := mostTraces
+	given, untraced := vaultOf(values, secrets), vaultOf(values, in.trace(ctx, made, secrets, &left))
+	var unchecked object.Paths
+	if left < 0 { // any field may be made of a secret whose turn did not come
+		unchecked = allOf
+	}
 	for _, c := range made.children {
 		// The next run will find it, and a field that became secret only then would show as a change.
 		if _, sought := in.sought[c.Object.Ref().Key()]; sought {
@@ -28,12 +37,12 @@ func (in *installation) markSecrets(ctx context.Context, made *rendering) {
 		}
 	}
 	for _, c := range made.children {
-		c.Secrets = sparingIdentity(c.Object, slices.Concat(c.Secrets, untraced.Find(c.Object, 1),
+		c.Secrets = sparingIdentity(c.Object, slices.Concat(c.Secrets, unchecked, untraced.Find(c.Object, 1),
 			given.Find(c.Object, state.Distinctive), in.lookedUp.Find(c.Object, state.Distinctive)))
 	}
 	// A hook that fails has its log shown.
 	for _, hook := range made.hooks {
-		in.Vault.Remember(state.Value{Object: hook.Object})
+		in.Vault.Remember(state.Value{Object: hook.Object, Secrets: sparingIdentity(hook.Object, unchecked)})
 	}
 }
 
@@ -72,8 +81,12 @@ func vaultOf(values object.Object, secrets object.Paths) *state.Vault {
 
 // trace marks what changes in the children when some secrets do. It returns those for which that cannot be seen,
 // because the chart refuses another value or makes other objects of it. Halving keeps them from hiding the rest.
-func (in *installation) trace(ctx context.Context, made *rendering, secrets object.Paths) (untraced object.Paths) {
+// left counts down the renders, and ends below zero if they were not enough.
+func (in *installation) trace(ctx context.Context, made *rendering, secrets object.Paths, left *int) (untraced object.Paths) {
 	if len(secrets) == 0 {
+		return nil
+	}
+	if *left--; *left < 0 {
 		return nil
 	}
 	other := in.withOtherSecrets(ctx, made.draws, secrets)
@@ -97,7 +110,7 @@ func (in *installation) trace(ctx context.Context, made *rendering, secrets obje
 	case half == 0:
 		return secrets
 	default:
-		return slices.Concat(in.trace(ctx, made, secrets[:half]), in.trace(ctx, made, secrets[half:]))
+		return slices.Concat(in.trace(ctx, made, secrets[:half], left), in.trace(ctx, made, secrets[half:], left))
 	}
 }
 
@@ -124,7 +137,7 @@ func (in *installation) withOtherSecrets(ctx context.Context, draws chart.Draws,
 	options := in.options
 	options.SkipSchemaValidation = true
 	options.Values, _ = disguise(in.options.Values, nil, secrets).(map[string]any)
-	other, err := in.render(ctx, options, chart.Repeating(draws))
+	other, err := in.render(ctx, options, chart.Varying(in.options, draws))
 	if err != nil {
 		return &rendering{}
 	}

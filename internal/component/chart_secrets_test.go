@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,8 +16,8 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
-// secretFields renders a ConfigMap, given from its name on, with values that are all secret but for "open".
-func secretFields(t *testing.T, template string) string {
+// installationOf returns a chart of one ConfigMap, given from its name on, with values that are all secret but for "open".
+func installationOf(t *testing.T, template string) *installation {
 	t.Helper()
 	dir := t.TempDir()
 	if err := os.Mkdir(filepath.Join(dir, "templates"), 0o700); err != nil {
@@ -34,7 +35,7 @@ func secretFields(t *testing.T, template string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	in := &installation{
+	return &installation{
 		construction: &construction{Env: &Env{Setting: lifecycle.Setting{
 			Client: cluster.Offline("default"), Memory: &run.Memory{}, Vault: &state.Vault{},
 		}}},
@@ -47,6 +48,10 @@ func secretFields(t *testing.T, template string) string {
 			},
 		}},
 	}
+}
+
+func secretFields(t *testing.T, in *installation) string {
+	t.Helper()
 	made, err := in.render(t.Context(), in.options, chart.Repeating(nil))
 	if err != nil {
 		t.Fatal(err)
@@ -66,6 +71,7 @@ func TestWhatAChartMakesOfASecretIsSecret(t *testing.T) {
 	for name, c := range map[string]struct{ template, want string }{
 		"nothing":        {"web" + data, ""},
 		"a random value": {"web" + data + "a: x{{ randAlpha 9 }}", ""},
+		"the time":       {"web" + data + "a: x{{ now.UnixNano }}", ""},
 		"hashed":         {"web" + data + hashed, "data.a"},
 		"cut":            {"web" + data + "a: {{ .Values.db.password | trunc 3 }}", "data.a"},
 		"salted":         {"web" + data + `a: {{ encryptAES "key" .Values.db.password | quote }}`, "data.a"},
@@ -79,9 +85,27 @@ func TestWhatAChartMakesOfASecretIsSecret(t *testing.T) {
 		"beside one that names the object": {"{{ .Values.db.name }}" + data + hashed, "data.a"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := secretFields(t, c.template); got != c.want {
+			if got := secretFields(t, installationOf(t, c.template)); got != c.want {
 				t.Errorf("the secret fields are %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+func TestTracingIsBoundedAndLetsNoSecretThrough(t *testing.T) {
+	in := installationOf(t, `web
+data:
+  {{- $_ := lookup "v1" "ConfigMap" "default" "counted" }}
+  {{- range $key, $mode := .Values.db.modes }}{{ if ne $mode "tls" }}{{ fail "no" }}{{ end }}{{ end }}
+  a: {{ .Values.db.password | sha256sum | quote }}`)
+	modes, renders := map[string]any{}, 0
+	for i := range 300 {
+		modes[strconv.Itoa(i)] = "tls"
+	}
+	object.Object(in.options.Values).Set(modes, "db", "modes")
+	in.options.Lookup = func(_, _, _, _ string) (map[string]any, error) { renders++; return nil, nil }
+	// A render that fails is made again, for its error's sake.
+	if got := secretFields(t, in); got != "data" || renders > 1+2*mostTraces {
+		t.Errorf("after %d renders, the secret fields are %q", renders, got)
 	}
 }

@@ -28,14 +28,14 @@ func (c *construction) previous(ctx context.Context) (children []state.Value, ce
 	for _, urn := range slices.Sorted(maps.Keys(stack.Object)) {
 		itsTypes, name := state.SplitURN(urn)
 		alone = alone && (itsTypes != types || urn == c.monitor.urn)
-		if token, ok := strings.CutPrefix(itsTypes, types+"$"); !ok || strings.Contains(token, "$") {
+		id, ours := strings.CutPrefix(name, childName(c.prefix, "", ""))
+		if token, ok := strings.CutPrefix(itsTypes, types+"$"); !ours || !ok || strings.Contains(token, "$") {
 			continue
 		}
 		resource := state.Value{Object: stack.Object.Map(urn), Secrets: secretsIn(object.PathOf(urn)[0])}
 		saved := state.DecodeCheckpoint(resource.Under("outputs").Encode())
 		// A transform may have changed the object since it was named.
-		id, ours := strings.CutPrefix(name, childName(c.prefix, "", ""))
-		if _, short := object.SplitID(id); ours && saved.Inputs.Kind() != "" &&
+		if _, short := object.SplitID(id); saved.Inputs.Kind() != "" &&
 			(short == saved.Inputs.Name() || !strings.Contains(id, ":")) {
 			children = append(children, asNamed(saved, id))
 		}
