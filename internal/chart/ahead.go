@@ -2,6 +2,7 @@ package chart
 
 import (
 	"context"
+	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -42,19 +43,32 @@ func SoughtKey(apiVersion, kind, namespace, name string) object.Key {
 	return object.Key{Kind: object.Object{"apiVersion": apiVersion, "kind": kind}.GroupKind(), Namespace: namespace, Name: name}
 }
 
-// TryHook puts a hook's object to the server as a dry run. It returns the object that stands in its place, or else
-// a fault in the hook itself: what else the server misses, earlier hooks may bring.
-func TryHook(ctx context.Context, client *cluster.Client, hook object.Object) (standing object.Object, err error) {
-	_, err = client.Create(ctx, hook, cluster.Write{Manager: FieldManager, DryRun: true})
-	taken := apierrors.IsAlreadyExists(err)
-	if !taken && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
-		return nil, nil
+// Try foresees [ClusterHooks.Run] by a dry run. It fails if Guard refuses to give up the object in the hook's place,
+// and for a fault in the hook itself: what else the server misses, earlier hooks may bring. It may be called for
+// many hooks at once.
+func (h *ClusterHooks) Try(ctx context.Context, hook Hook, report cluster.Listener) error {
+	wanted := Placed(hook.Object, h.Namespace)
+	_, err := h.Client.Create(ctx, wanted, cluster.Write{Manager: FieldManager, DryRun: true})
+	var standing object.Object
+	if err != nil && !apierrors.IsNotFound(err) && hook.Name != "" && !wanted.Is(object.CRD) { // a CRD is never deleted
+		standing, _ = h.Client.Find(ctx, wanted.Ref()) // unseen, it is judged by the dry run alone
 	}
-	if hook.Name() != "" && (taken || hook.Is(object.Service)) { // which holds its own ports
-		standing, _ = client.Find(ctx, hook.Ref()) // unseen, it is judged by the dry run alone
+	if standing != nil {
+		if err := h.Guard(ctx, standing); err != nil || wanted.Is(object.Service) { // which holds its own ports
+			return err
+		}
 	}
-	if taken || standing != nil {
-		return standing, nil
+	switch {
+	case !IsFaulty(err):
+		return nil
+	case !object.IsBuiltinGroup(wanted.GVK().Group):
+		// A Job or an operator may change its definition. The refusal is left out, since it may quote a secret.
+		report.Warn(fmt.Sprintf("the hook %s (%s) is invalid; unless its CustomResourceDefinition changes before its turn, "+
+			"the update will fail", wanted.Ref(), hook.Path))
+		return nil
 	}
-	return nil, err
+	return err
 }
+
+// IsFaulty reports whether the server has refused an object for what it says.
+func IsFaulty(err error) bool { return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) }

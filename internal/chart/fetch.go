@@ -201,9 +201,6 @@ func (l *Loader) pinned(source Source, resolve func() (string, error), download 
 			l.keep(source, spelling, archive)
 		}
 	}
-	if !SameVersion(ch.Metadata.Version, version) { // true of this run, in which a Release pins what Chart.yaml says
-		l.archives.known.LoadOrStore(cachePath(source, ch.Metadata.Version), archive)
-	}
 	return archive, nil
 }
 
@@ -219,7 +216,7 @@ func (l *Loader) fromRegistry(ctx context.Context, source Source) (*packed, erro
 		ref, source.Version = path.Dir(ref)+"/"+name, tag
 		return l.pinned(source, func() (string, error) { return tag, nil }, pullTag(ctx, source, ref))
 	}
-	return l.pinned(source, func() (string, error) { return newestTag(ctx, source, ref) }, pullTag(ctx, source, ref))
+	return l.pinned(source, func() (string, error) { return l.newestTag(ctx, source, ref) }, pullTag(ctx, source, ref))
 }
 
 func (l *Loader) byDigest(ctx context.Context, source Source, ref string) (*packed, error) {
@@ -233,17 +230,23 @@ func (l *Loader) byDigest(ctx context.Context, source Source, ref string) (*pack
 	return archive, err
 }
 
-func newestTag(ctx context.Context, source Source, ref string) (string, error) {
+func (l *Loader) newestTag(ctx context.Context, source Source, ref string) (string, error) {
 	if isExact(source.Version) {
 		return source.Version, nil
 	}
-	client, err := registryClient(ctx, source)
+	tags, err := l.tags.get(fmt.Sprintf("%q %q %q", ref, source.Username, source.Password), func() ([]string, error) {
+		client, err := registryClient(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		tags, err := client.Tags(ref)
+		if err != nil {
+			return nil, advise(err)
+		}
+		return tags, nil
+	})
 	if err != nil {
 		return "", err
-	}
-	tags, err := client.Tags(ref)
-	if err != nil {
-		return "", advise(err)
 	}
 	if len(tags) == 0 {
 		return "", errors.New("the registry has no version of it")

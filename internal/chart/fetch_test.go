@@ -153,6 +153,18 @@ func TestEveryKindOfSourceIsFoundVerifiedAndCached(t *testing.T) {
 	}
 }
 
+func TestTagsAreListedOnceInARun(t *testing.T) {
+	p, loader := publish(t), new(Loader)
+	for range 2 {
+		p.Requests()
+		_, err := loader.Load(t.Context(), p.at("oci://HOST/charts/web", "", "^1"))
+		must(t, err)
+	}
+	if n := p.Requests(); n > 0 {
+		t.Errorf("the second load made %d requests", n)
+	}
+}
+
 func TestFailuresToFetchSayWhatToDo(t *testing.T) {
 	p := publish(t)
 	_, stranger := newKey(t)

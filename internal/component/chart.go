@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fairlead-dev/fairlead/internal/chart"
+	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/manifest"
 	"github.com/fairlead-dev/fairlead/internal/object"
 	"github.com/fairlead-dev/fairlead/internal/state"
@@ -31,6 +32,8 @@ type installation struct {
 	needsRecord bool
 	// saved is what an earlier run recorded, once it has been asked for.
 	saved *record
+	// former holds the children as state has them, which are costly to decode.
+	former cluster.Memo[formerChildren]
 }
 
 // rendering is what one run of a chart's templates gives.

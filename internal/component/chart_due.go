@@ -12,16 +12,22 @@ import (
 
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/object"
+	"github.com/fairlead-dev/fairlead/internal/plan"
 )
 
 // due returns the operation that this run begins, and the one that an earlier run left unfinished.
-func (in *installation) due(ctx context.Context, made *rendering, digest string) (begun, unfinished operation, err error) {
+func (in *installation) due(ctx context.Context, made *rendering, next record) (begun, unfinished operation, err error) {
 	saved, err := in.savedRecord(ctx)
 	if err != nil {
 		return nothing, nothing, err
 	}
 	// What outlives an uninstall, or may be shared, says nothing of whether the chart is installed.
 	_, telling := partition(made.children, func(c *child) bool { return isFoundation(c.Object) || c.retain })
+	// Nor, once the release has another name or namespace, does what it has outside that namespace.
+	renamed, moved := saved.Release != next.Release, saved.Cluster.Compare(next.Cluster) == plan.Other
+	if inside, _ := partition(telling, func(c *child) bool { return c.Object.Namespace() == in.options.Namespace }); renamed && len(inside) > 0 {
+		telling = inside
+	}
 	var exists bool
 	var group errgroup.Group
 	group.Go(func() (err error) { exists, err = in.anyExists(ctx, telling); return err })
@@ -29,20 +35,25 @@ func (in *installation) due(ctx context.Context, made *rendering, digest string)
 	if err := group.Wait(); err != nil {
 		return nothing, nothing, fmt.Errorf("cannot tell which of the chart's hooks are due: %w", err)
 	}
-	if saved.Digest == digest && (exists || len(telling) == 0) {
+	if saved.Digest == next.Digest && !moved && (exists || len(telling) == 0) {
 		return nothing, unfinished, nil
 	}
 	before, err := in.previousObjects(ctx, made.children)
 	if err != nil {
 		return nothing, nothing, fmt.Errorf("cannot tell which of the chart's hooks are due: %w", err)
 	}
-	switch known := inState(before, len(telling) == 0); {
+	// What state has in another cluster, or of a release of another name, is not this installation.
+	known := !moved && inState(before, len(telling) == 0)
+	if renamed && len(telling) > 0 {
+		known = known && slices.ContainsFunc(telling, func(c *child) bool { return before[c.Object.Ref().Key()] != nil })
+	}
+	switch {
 	case !known && !exists:
 		return install, nothing, nil
 	case !known, unfinished == install:
 		// Objects are being adopted, or the install has yet to succeed: upgrade hooks expect an application that runs.
 		return nothing, unfinished, nil
-	case saved.Digest != digest && differ(before, made.children, saved.Digest != ""):
+	case saved.Digest != next.Digest && differ(before, made.children, saved.Digest != ""):
 		return upgrade, unfinished, nil
 	}
 	return nothing, unfinished, nil

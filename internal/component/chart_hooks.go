@@ -38,20 +38,21 @@ func (in *installation) deployWithHooks(ctx context.Context, made *rendering, ne
 		return registerAll(ctx, made.children, in.monitor.registerChild)
 	}
 	if !in.deploying(made.children) {
-		// The change is still to come, and its hooks with it.
-		saved, err := in.savedRecord(ctx)
-		if err != nil {
+		// The change is still to come, and its hooks and its draws with it.
+		return registerAll(ctx, made.children, in.monitor.registerChild)
+	}
+	if hasHooks {
+		if err := in.notePlace(ctx, &next); err != nil {
 			return err
 		}
-		next.Digest, next.Pins, hasHooks = saved.Digest, saved.Pins, false
 	}
 	if !hasHooks || in.preview {
 		if err := in.saveAndRegister(ctx, next, made.children); err != nil || !hasHooks {
 			return err
 		}
-		return in.previewHooks(ctx, made, next.Digest)
+		return in.previewHooks(ctx, made, next)
 	}
-	begun, unfinished, err := in.due(ctx, made, next.Digest)
+	begun, unfinished, err := in.due(ctx, made, next)
 	if err != nil {
 		return err
 	}
@@ -117,7 +118,7 @@ func (in *installation) hooksFor(ctx context.Context, made *rendering, op operat
 	}
 	options := in.options
 	options.IsUpgrade = true
-	upgraded, err := in.render(ctx, options, chart.Repeating(made.draws))
+	upgraded, err := in.render(ctx, options, chart.Varying(in.options, made.draws))
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +152,7 @@ func (in *installation) deploying(children []*child) bool {
 	})
 }
 
-func (in *installation) hookRunner(op operation) chart.HookRunner {
+func (in *installation) hookRunner(op operation) *chart.ClusterHooks {
 	timeouts := in.monitor.request.CustomTimeouts
 	limit, _ := time.ParseDuration(timeouts.GetUpdate()) // the engine has checked them
 	if op == install {

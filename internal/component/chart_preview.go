@@ -11,12 +11,11 @@ import (
 
 	"github.com/fairlead-dev/fairlead/internal/chart"
 	"github.com/fairlead-dev/fairlead/internal/lifecycle"
-	"github.com/fairlead-dev/fairlead/internal/object"
 )
 
 // previewHooks names the hooks that the update will run, and fails for one that it could not make.
-func (in *installation) previewHooks(ctx context.Context, made *rendering, digest string) error {
-	begun, unfinished, err := in.due(ctx, made, digest)
+func (in *installation) previewHooks(ctx context.Context, made *rendering, next record) error {
+	begun, unfinished, err := in.due(ctx, made, next)
 	op := cmp.Or(begun, unfinished)
 	if err != nil || op == nothing {
 		return nil //nolint:nilerr // a preview may lack the cluster, or the permissions, that the update has
@@ -50,7 +49,7 @@ func (in *installation) previewHooks(ctx context.Context, made *rendering, diges
 	for i, hook := range due {
 		if !slices.ContainsFunc(due[:i], func(h chart.Hook) bool { return h.Hook == hook.Hook }) {
 			group.Go(func() {
-				if err := in.tryHook(ctx, chart.Placed(hook.Object, in.options.Namespace)); err != nil {
+				if err := in.tryHook(ctx, op, hook); err != nil {
 					errs[i] = fmt.Errorf("the hook %s: %w", hook.Path, err)
 				}
 			})
@@ -60,12 +59,14 @@ func (in *installation) previewHooks(ctx context.Context, made *rendering, diges
 	return errors.Join(errs...)
 }
 
-func (in *installation) tryHook(ctx context.Context, hook object.Object) error {
-	switch standing, err := chart.TryHook(ctx, in.Client, hook); {
-	case standing != nil:
-		return in.spareResource(ctx, standing)
-	case err != nil && !in.Excuse(in.report, hook, err):
-		return lifecycle.Failure("create", hook.Ref(), err)
+func (in *installation) tryHook(ctx context.Context, op operation, hook chart.Hook) error {
+	wanted := chart.Placed(hook.Object, in.options.Namespace)
+	switch err := in.hookRunner(op).Try(ctx, hook, in.report); {
+	case err == nil || in.Excuse(in.report, wanted, err):
+		return nil
+	case chart.IsFaulty(err):
+		return lifecycle.Failure("create", wanted.Ref(), err)
+	default:
+		return err
 	}
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fairlead-dev/fairlead/internal/chart"
 	"github.com/fairlead-dev/fairlead/internal/object"
+	"github.com/fairlead-dev/fairlead/internal/plan"
 	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
@@ -23,6 +24,9 @@ type record struct {
 	Draws  chart.Draws `json:"draws,omitempty"`
 	// Pins hold for as long as Digest does.
 	Pins []pin `json:"pins,omitempty"`
+	// Release and Cluster say where a chart with hooks is installed. Release is "namespace/name".
+	Release string       `json:"release,omitempty"`
+	Cluster plan.Cluster `json:"cluster,omitzero"`
 }
 
 // pin keeps a field as the stock provider rendered it, with a draw that cannot be recovered: a checksum or a key.
@@ -64,7 +68,17 @@ func (in *installation) savedRecord(ctx context.Context) (record, error) {
 	return *in.saved, nil
 }
 
-// save comes before the children, so that a password is never in the cluster without being on record.
+// notePlace adds to a record where the chart is being deployed.
+func (in *installation) notePlace(ctx context.Context, next *record) error {
+	saved, err := in.savedRecord(ctx)
+	reached, unasked := in.Client.Identify(ctx) // what must have the cluster says so if it cannot be reached
+	next.Cluster = plan.Remember(saved.Cluster, plan.Cluster{UID: reached.UID, CA: reached.CA}, unasked == nil)
+	next.Release = object.Ref{Namespace: in.options.Namespace, Name: in.options.Name}.ID()
+	return err
+}
+
+// save comes before the children, so that none has a password that is not on record. It comes after the pre-install
+// and pre-upgrade hooks: if one fails, they are all still due, and the next run draws their new values again.
 func (in *installation) save(ctx context.Context, next record) error {
 	saved, err := in.savedRecord(ctx)
 	if err != nil || saved.text() == next.text() {
@@ -171,13 +185,22 @@ func changesSince(before, o object.Object) object.Changes {
 	return object.Unmet(o, before).Outside(unknown)
 }
 
+// formerChildren is what [construction.previous] returns.
+type formerChildren struct {
+	children []state.Value
+	certain  bool
+}
+
 // previousObjects returns the chart's objects as state has them. Where they cannot be told from another chart's,
 // only those that it still has count.
 func (in *installation) previousObjects(ctx context.Context, current []*child) (map[object.Key]object.Object, error) {
-	children, certain, err := in.previous(ctx)
-	objects, still := make(map[object.Key]object.Object, len(children)), objectsOf(current)
-	for _, c := range children {
-		if key := c.Object.Ref().Key(); certain || still[key] != nil {
+	before, err := in.former.Get(ctx, func() (f formerChildren, err error) {
+		f.children, f.certain, err = in.previous(ctx)
+		return f, err
+	})
+	objects, still := make(map[object.Key]object.Object, len(before.children)), objectsOf(current)
+	for _, c := range before.children {
+		if key := c.Object.Ref().Key(); before.certain || still[key] != nil {
 			objects[key] = c.Object
 		}
 	}

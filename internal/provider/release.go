@@ -30,15 +30,23 @@ func (r releaseResource) request(urn string, inputs state.Value, prior releaseSt
 	r.Vault.Remember(prior.outputs)
 	return release.Request{
 		Spec: spec, URN: urn, Mark: prior.record.Mark, Revision: int(prior.status().Revision), Report: report,
+		Checked:   r.releaseNotes.Get(urn).chart,
 		Secretive: slices.Concat(inputs.Secrets, prior.outputs.Secrets).Overlap(object.PathOf("values")),
 	}
 }
 
-// stateOf returns the state after an operation. A release can hold values that the inputs do not, and those that
-// were secret stay so.
+// stateOf returns the state after an operation. A release can hold values that the inputs do not. Those that were
+// secret stay so, and those that state has never had become so: they may be the secrets of a run that was killed.
 func (r releaseResource) stateOf(inputs state.Value, outcome *release.Outcome, prior releaseState) releaseState {
 	s := releaseStateOf(inputs, outcome, prior.record)
-	for _, p := range slices.Concat(prior.outputs.Secrets, r.Vault.Find(object.Object{"values": s.outputs.Object["values"]}, state.Distinctive)) {
+	values := object.Object{"values": s.outputs.Object["values"]}
+	suspects := slices.Concat(prior.outputs.Secrets, r.Vault.Find(values, state.Distinctive))
+	for _, c := range object.DiffValues(object.Object{"values": prior.outputs.Object["values"]}, values) {
+		if c.Kind != object.Removed {
+			suspects = append(suspects, c.Path)
+		}
+	}
+	for _, p := range suspects {
 		declared, _ := inputs.Object.At(p)
 		if held, ok := s.outputs.Object.At(p); ok && outcome != nil && !object.Equal(declared, held) {
 			s.outputs.Secrets = append(slices.Clip(s.outputs.Secrets), p)

@@ -24,6 +24,8 @@ import (
 // releaseNotes is what this run has seen of one Release.
 type releaseNotes struct {
 	checked bool
+	// chart is the one that Check has pinned, if it could.
+	chart *chart.Chart
 	// named is set if the program gives the name.
 	named bool
 	// old is the release in state, if there is one, and replaced says that it is to make way for another.
@@ -53,7 +55,7 @@ func (r releaseResource) Check(ctx context.Context, request *pulumirpc.CheckRequ
 	if err != nil {
 		return nil, err
 	}
-	if err := r.pin(ctx, inputs.Object, spec); err != nil {
+	if err := r.pin(ctx, request.Urn, inputs.Object, spec); err != nil {
 		// `pulumi import` only warns of a failure, and it can but guess where a chart came from.
 		failure := &pulumirpc.CheckFailure{Reason: r.Vault.Redact(err.Error())}
 		return &pulumirpc.CheckResponse{Inputs: inputs.Encode(), Failures: []*pulumirpc.CheckFailure{failure}}, nil
@@ -161,12 +163,13 @@ func specOf(inputs object.Object) (spec release.Spec, err error) {
 }
 
 // pin writes the chart's exact version and its digest into the inputs.
-func (r releaseResource) pin(ctx context.Context, inputs object.Object, spec release.Spec) error {
+func (r releaseResource) pin(ctx context.Context, urn string, inputs object.Object, spec release.Spec) error {
 	if slices.ContainsFunc(sourceInputs, func(key string) bool { return object.HasUnknown(inputs[key]) }) {
 		return nil
 	}
-	c, err := r.releases.Chart(ctx, spec)
+	c, err := r.releases.Chart(ctx, release.Request{Spec: spec})
 	if err == nil {
+		r.releaseNotes.Edit(urn, func(n *releaseNotes) { n.chart = c })
 		inputs["version"], inputs[checksumKey] = c.Version(), c.Digest()
 	} else if object.HasUnknown(map[string]any(inputs)) {
 		return nil // the step that the Release waits for may also bring the chart

@@ -8,10 +8,12 @@ import (
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
+	"github.com/fairlead-dev/fairlead/internal/chart"
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/lifecycle"
 	"github.com/fairlead-dev/fairlead/internal/object"
 	"github.com/fairlead-dev/fairlead/internal/plan"
+	"github.com/fairlead-dev/fairlead/internal/release"
 	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
@@ -35,7 +37,7 @@ func (r releaseResource) Diff(ctx context.Context, request *pulumirpc.DiffReques
 	if notes.checked {
 		// A repair makes no revision, so it must not pass over an edit to the chart.
 		if len(d.Changes.Outside(repairable)) == 0 {
-			d.Changes = append(d.Changes, r.unrecorded(ctx, inputs.Object, unverified, prior.record).Outside(ignored)...)
+			d.Changes = append(d.Changes, r.unrecorded(ctx, inputs.Object, notes.chart, unverified, prior.record).Outside(ignored)...)
 		}
 		d.Changes = append(d.Changes, prior.newSecrets(inputs, d.Changes)...)
 	}
@@ -79,18 +81,11 @@ func (s releaseState) ailments() (changes object.Changes) {
 	return changes
 }
 
-// newSecrets returns a change for each value that has become secret, since only an update rewrites the outputs.
-// State from stock is exempt, which has fewer secrets than ours and must preview as it is.
-func (s releaseState) newSecrets(inputs state.Value, changes object.Changes) (added object.Changes) {
-	secret, changed := slices.Concat(s.outputs.Secrets, s.wrapped()), changes.Paths()
-	for _, p := range inputs.Secrets {
-		p = state.UpToList(p)
-		held, present := s.outputs.Object.At(p)
-		if present && len(p) > 0 && (s.record.Deployed || s.record.Imported) && !secret.Cover(p) && !changed.Overlap(p) {
-			added = append(added, object.Change{Kind: object.Concealed, Path: p, Old: held, New: held})
-		}
-	}
-	return added
+// newSecrets returns a change for each value that the outputs hold in the clear, and that has become secret.
+func (s releaseState) newSecrets(inputs state.Value, changes object.Changes) object.Changes {
+	var prior lifecycle.Prior
+	prior.Secrets, prior.Inherited = slices.Concat(s.outputs.Secrets, s.wrapped()), !s.record.Deployed && !s.record.Imported
+	return lifecycle.NewSecrets(prior, state.Value{Object: s.outputs.Object, Secrets: inputs.Secrets}, changes)
 }
 
 func changeAt(keys ...string) object.Change {
@@ -99,7 +94,7 @@ func changeAt(keys ...string) object.Change {
 
 // unrecorded asks the cluster for the two changes that state cannot know of: a run that was killed, and a chart
 // that is not the one that stock or the helm CLI deployed.
-func (r releaseResource) unrecorded(ctx context.Context, inputs object.Object, unverified bool, record releaseRecord) object.Changes {
+func (r releaseResource) unrecorded(ctx context.Context, inputs object.Object, checked *chart.Chart, unverified bool, record releaseRecord) object.Changes {
 	ctx = cluster.Optional(ctx)
 	spec, _ := specOf(inputs) // they have passed Check
 	// Without a cluster, state is all that there is to go by.
@@ -109,7 +104,7 @@ func (r releaseResource) unrecorded(ctx context.Context, inputs object.Object, u
 	case standing.Unfinished, !standing.Exists && r.handover().Blind:
 		return object.Changes{changeAt("status", "status")}
 	}
-	if unverified && r.releases.Edited(ctx, spec, record.Imported || record.Revised) {
+	if unverified && r.releases.Edited(ctx, release.Request{Spec: spec, Checked: checked}, record.Imported || record.Revised) {
 		return object.Changes{changeAt(checksumKey)}
 	}
 	return nil

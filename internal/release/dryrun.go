@@ -93,7 +93,7 @@ func (op *operation) tryOne(ctx context.Context, r *revision, it *item) error {
 	case len(it.before) == 0 && !op.owns(it.live) && !op.TakeOwnership:
 		report.Warn("it belongs to" + outgoing)
 	case !it.live.Terminating():
-		result, err := op.update(ctx, it, r.restore, dryRun)
+		result, err := op.update(ctx, r, it, dryRun)
 		if err != nil {
 			result = object.Merge(it.everDeclared(), object.Normalize(it.wanted), it.live)
 		}
@@ -145,20 +145,15 @@ func (op *operation) holdsPorts(ctx context.Context, refusal error) bool {
 	})
 }
 
-// tryHooks fails for a hook that the server finds invalid. The rules for a custom kind may change before its turn.
+// tryHooks fails for a hook that the server finds invalid, or that would take the place of data.
 func (op *operation) tryHooks(ctx context.Context, r *revision) error {
-	if op.DisableOpenAPIValidation {
-		return nil
-	}
-	return r.hookItems().each(func(it *item) error {
-		if !object.IsBuiltinGroup(it.ref.GVK.Group) {
+	runner, due := op.hookRunner(func(context.Context) {}), r.dueHooks()
+	return each(len(due), func(i int) error {
+		it := itemOf(due[i])
+		err := op.reword(runner.Try(cluster.WithListener(ctx, about(it.ref, op.Report)), due[i], op.Report))
+		if err == nil || op.DisableOpenAPIValidation && chart.IsFaulty(err) || op.Excuse(op.Report, chart.Placed(it.wanted, op.Namespace), err) {
 			return nil
 		}
-		hook := chart.Placed(it.wanted, op.Namespace)
-		_, err := chart.TryHook(cluster.WithListener(ctx, about(it.ref, op.Report)), op.Client, hook)
-		if err = op.reword(err); !apierrors.IsInvalid(err) || op.Excuse(op.Report, hook, err) {
-			return nil
-		}
-		return err
+		return it.fail(err)
 	})
 }

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	"helm.sh/helm/v4/pkg/chart/common/util"
@@ -22,7 +23,7 @@ func (op *operation) gather(ctx context.Context) (*ingredients, error) {
 	in := &ingredients{}
 	var chartErr error
 	var group errgroup.Group
-	group.Go(func() error { in.chart, chartErr = op.Chart(ctx, op.Spec); return nil })
+	group.Go(func() error { in.chart, chartErr = op.Chart(ctx, op.Request); return nil })
 	group.Go(func() error { return in.options.AskCluster(ctx, op.Client) })
 	group.Go(func() error { return op.load(ctx) })
 	if err := group.Wait(); chartErr == nil {
@@ -67,9 +68,10 @@ func (op *operation) carryValues(o *chart.Options, previous *Previous) {
 	case op.ReuseValues:
 		o.Values = util.CoalesceTables(chart.PlainValues(op.Values), chart.PlainValues(last.Config))
 		o.Defaults = util.CoalesceTables(chart.PlainValues(last.Config), chart.PlainValues(last.Chart.Values))
-	case len(op.Values) == 0 && previous != nil && len(previous.Spec.Values) == 0:
+	case len(op.Values) == 0 && previous != nil && len(previous.Spec.Values) == 0 &&
+		!slices.ContainsFunc(op.records, func(r *record) bool { return len(r.Config) == 0 }):
 		// Helm keeps the old values whenever it is given none. That is right for a program that never had any, and
-		// wrong for one whose last value was just taken out.
+		// wrong for one whose last value was taken out, just now or by a revision that failed.
 		o.Values = last.Config
 	}
 }

@@ -25,6 +25,8 @@ type item struct {
 	template string
 	// before holds what the revisions since the last good one declared, oldest first.
 	before []object.Object
+	// unproven says that the last of them comes from a revision that did not succeed, and may never have been written.
+	unproven bool
 	// live is nil if the object is not in the cluster.
 	live object.Object
 	// created is set once this operation has made the object, and former holds what it was if it has changed it.

@@ -50,13 +50,15 @@ func (op *operation) match(ctx context.Context, wanted []manifest.Document, earl
 		it, o := itemFor(document)
 		it.wanted, it.ref, it.template = o, o.Ref(), chart.TemplateOf(document)
 	}
-	for _, document := range slices.Concat(earlier...) {
-		if document.Object.Name() == "" {
-			continue
-		}
-		it, o := itemFor(document)
-		if it.template = cmp.Or(it.template, chart.TemplateOf(document)); !object.Equal(it.lastDeclared(), o) {
-			it.before = append(it.before, o)
+	for i, documents := range earlier {
+		for _, document := range documents {
+			if document.Object.Name() == "" {
+				continue
+			}
+			it, o := itemFor(document)
+			if it.template = cmp.Or(it.template, chart.TemplateOf(document)); !object.Equal(it.lastDeclared(), o) {
+				it.before, it.unproven = append(it.before, o), i > 0 || op.lastGood() == nil
+			}
 		}
 	}
 	return all, nil

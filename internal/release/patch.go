@@ -24,6 +24,18 @@ type patch struct {
 
 func (p patch) empty() bool { return string(p.body) == "{}" }
 
+// patch returns what makes the item's live object the wanted one.
+//
+// A null or an empty value clears a field, as in Helm, only when the object's declaration changes. Otherwise it would
+// take from others what they have put there since, such as a restart's annotation or an injected certificate.
+func (it *item) patch(restore bool) (patch, error) {
+	if len(it.before) == 1 && !it.unproven && object.Equal(it.before[0], it.wanted) {
+		declared := object.Normalize(it.wanted)
+		return patchFor(declared, declared, it.live, restore)
+	}
+	return patchFor(it.everDeclared(), it.wanted, it.live, restore || it.unproven)
+}
+
 // patchFor returns what turns the live object into the wanted one, and removes what only before declared.
 //
 // Helm leaves alone what others changed in a custom resource, since operators write to theirs, and so do we unless

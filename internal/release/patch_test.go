@@ -43,6 +43,14 @@ func TestPatches(t *testing.T) {
 			deployment, []string{"spec: {replicas: 1}", "spec: {paused: true}"}, "spec: {replicas: 1}",
 			"spec: {replicas: 1, paused: true, minReadySeconds: 3}", false, `{"spec":{"paused":null}}`,
 		},
+		"a new null clears a field": {
+			deployment, []string{"spec: {}"}, "spec: {minReadySeconds: null}", "spec: {minReadySeconds: 3}", false, `{"spec":{"minReadySeconds":null}}`,
+		},
+		"an empty value does not clear what was injected since": {
+			"apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration",
+			[]string{"webhooks: [{name: a, clientConfig: {caBundle: ''}}]"}, "webhooks: [{name: a, clientConfig: {caBundle: ''}}]",
+			"webhooks: [{name: a, clientConfig: {caBundle: eA==}}]", true, `{}`,
+		},
 		"a key taken out of stringData goes": {
 			"apiVersion: v1, kind: Secret", []string{"stringData: {a: x, b: x}"}, "stringData: {a: x}", "data: {a: eA==, b: eA==}", false,
 			`{"data":{"b":null}}`,
@@ -57,11 +65,11 @@ func TestPatches(t *testing.T) {
 		"an adopted custom resource gets what is wanted": {widget, nil, "spec: {a: 1}", "spec: {a: 9, c: 1}", false, `{"spec":{"a":1}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var it item
+			it := item{wanted: parse(t, c.head, c.wanted), live: parse(t, c.head, c.live), unproven: len(c.before) > 1}
 			for _, fields := range c.before {
 				it.before = append(it.before, parse(t, c.head, fields))
 			}
-			p, err := patchFor(it.everDeclared(), parse(t, c.head, c.wanted), parse(t, c.head, c.live), c.restore)
+			p, err := it.patch(c.restore)
 			if err != nil || string(p.body) != c.want {
 				t.Errorf("got %s, %v; want %s", p.body, err, c.want)
 			}

@@ -116,14 +116,20 @@ func checkTypes(o object.Object) error {
 	return err
 }
 
+func (r *revision) dueHooks() []chart.Hook {
+	return slices.DeleteFunc(slices.Clone(r.hooks), func(h chart.Hook) bool { return !h.RunsAt(r.pre) && !h.RunsAt(r.post) })
+}
+
 // hookItems returns the objects of the hooks that are due.
 func (r *revision) hookItems() (due items) {
-	for _, hook := range r.hooks {
-		if hook.RunsAt(r.pre) || hook.RunsAt(r.post) {
-			due = append(due, &item{ref: hook.Object.Ref(), wanted: hook.Object, template: hook.Path})
-		}
+	for _, hook := range r.dueHooks() {
+		due = append(due, itemOf(hook))
 	}
 	return due
+}
+
+func itemOf(hook chart.Hook) *item {
+	return &item{ref: hook.Object.Ref(), wanted: hook.Object, template: hook.Path}
 }
 
 func (op *operation) newRevision(v verb, from *chart.Rendered) *revision {

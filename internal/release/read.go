@@ -36,7 +36,7 @@ func (e *Env) Read(ctx context.Context, request Request, drift bool) (*Outcome, 
 // Standing is what one small request tells of a release.
 type Standing struct {
 	Exists bool
-	// Unfinished says that an operation on it has begun and not ended.
+	// Unfinished says that an operation on it has begun and not ended, or that one of ours has failed.
 	Unfinished bool
 }
 
@@ -47,14 +47,17 @@ func (e *Env) Standing(ctx context.Context, spec Spec) (Standing, error) {
 		return Standing{}, err
 	}
 	h, err := s.history(ctx)
-	return Standing{h.exists(), h.last().status.IsPending() || h.last().status == common.StatusUninstalling}, err
+	last := h.last()
+	// State does not hear of a failure if the run is killed, or stops right after marking a killed run's revision.
+	failed := last.status == common.StatusFailed && last.labels[timeoutLabel] != ""
+	return Standing{h.exists(), failed || last.status.IsPending() || last.status == common.StatusUninstalling}, err
 }
 
 // Edited reports whether the chart is known to differ from the one in the release's last record. A published chart
 // is compared only if the record's may have come from anywhere.
-func (e *Env) Edited(ctx context.Context, spec Spec, fromAnywhere bool) bool {
-	c, chartErr := e.Chart(ctx, spec)
-	s, err := e.store(spec.Namespace, spec.Name)
+func (e *Env) Edited(ctx context.Context, request Request, fromAnywhere bool) bool {
+	c, chartErr := e.Chart(ctx, request)
+	s, err := e.store(request.Namespace, request.Name)
 	if chartErr != nil || err != nil || !c.Local && !fromAnywhere {
 		return false
 	}
@@ -63,7 +66,7 @@ func (e *Env) Edited(ctx context.Context, spec Spec, fromAnywhere bool) bool {
 		return false
 	}
 	last, err := s.record(ctx, h.last().revision)
-	return err == nil && !c.Matches(last.Chart, !spec.ReuseValues)
+	return err == nil && !c.Matches(last.Chart, !request.ReuseValues)
 }
 
 // expired reports whether an object is missing because that is what it does.
@@ -99,7 +102,7 @@ func (op *operation) edits(ctx context.Context, it *item) object.Changes {
 	if it.settled() {
 		return nil
 	}
-	p, err := patchFor(it.wanted, it.wanted, it.live, true)
+	p, err := it.patch(true)
 	if err == nil && p.empty() {
 		return nil
 	}

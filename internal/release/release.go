@@ -39,6 +39,8 @@ type Env struct {
 type Request struct {
 	Spec
 	URN string
+	// Checked is the chart that Check has loaded for this resource, if any.
+	Checked *chart.Chart
 	// Mark tells the release that this resource made from any other of the same name. It may be empty.
 	Mark string
 	// Revision is the one that state has, or 0.
@@ -105,9 +107,13 @@ func outcomeOf(r *record, documents []manifest.Document) *Outcome {
 	}
 }
 
-// Chart loads the chart that a spec names.
-func (e *Env) Chart(ctx context.Context, spec Spec) (*chart.Chart, error) {
-	return e.Charts.Load(ctx, spec.source(chart.PathsOf(e.Config.Helm)))
+// Chart returns the chart that a request names. Check pins the version in Chart.yaml, under which the chart may not
+// be found again: an index or a registry can list it under another.
+func (e *Env) Chart(ctx context.Context, request Request) (*chart.Chart, error) {
+	if c := request.Checked; c != nil && c.Version() == request.Version {
+		return c, nil
+	}
+	return e.Charts.Load(ctx, request.source(chart.PathsOf(e.Config.Helm)))
 }
 
 // operation is a request at work.
@@ -145,6 +151,10 @@ func (op *operation) load(ctx context.Context) (err error) {
 			return fmt.Errorf("cannot read revision %d of release %s: %w", r.Version, op.ID(), err)
 		}
 		op.learn(manifest.Objects(op.manifests[i])...)
+		// A run that was killed has not told state which of its values are secret.
+		if r.Version > op.Revision && r.Info.Status != common.StatusDeployed && !op.declares(r) {
+			op.Secretive = true
+		}
 	}
 	return nil
 }

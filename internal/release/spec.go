@@ -35,13 +35,14 @@ type Spec struct {
 	Timeout       int64 `json:"timeout"`
 	Atomic        bool  `json:"atomic"`
 	TakeOwnership bool  `json:"takeOwnership,omitempty"`
+	// DisableOpenAPIValidation keeps the server's refusals from failing a preview.
+	DisableOpenAPIValidation bool `json:"disableOpenapiValidation"`
 
 	// These bear on an install alone. DisableWebhooks turns off its hooks.
-	CreateNamespace          bool `json:"createNamespace"`
-	Replace                  bool `json:"replace"`
-	SkipCRDs                 bool `json:"skipCrds"`
-	DisableOpenAPIValidation bool `json:"disableOpenapiValidation"`
-	DisableWebhooks          bool `json:"disableWebhooks"`
+	CreateNamespace bool `json:"createNamespace"`
+	Replace         bool `json:"replace"`
+	SkipCRDs        bool `json:"skipCrds"`
+	DisableWebhooks bool `json:"disableWebhooks"`
 
 	// These bear on an upgrade alone. DisableCRDHooks turns off its hooks, all of them.
 	CleanupOnFail   bool   `json:"cleanupOnFail"`
@@ -77,7 +78,7 @@ func (s Spec) source(paths chart.Paths) chart.Source {
 	}
 }
 
-// timeout limits each step, as in Helm: a hook, the writes, the wait.
+// timeout limits each step: a hook, or the writes together with the wait.
 func (s Spec) timeout() time.Duration {
 	return time.Duration(cmp.Or(max(s.Timeout, 0), DefaultTimeout)) * time.Second
 }

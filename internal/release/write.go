@@ -24,7 +24,7 @@ func (op *operation) converge(ctx context.Context, r *revision) error {
 	for _, it := range awaited {
 		defer op.Waiter.Writing(it.wanted)()
 	}
-	write := func(it *item) error { return op.reword(op.write(ctx, it, r.restore, chart.Writing(ctx))) }
+	write := func(it *item) error { return op.reword(op.write(ctx, r, it, chart.Writing(ctx))) }
 	if err := wanted.kindByKind(write); err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (op *operation) converge(ctx context.Context, r *revision) error {
 }
 
 // write makes one object what is wanted. It costs no request if it already is.
-func (op *operation) write(ctx context.Context, it *item, restore bool, w cluster.Write) (err error) {
+func (op *operation) write(ctx context.Context, r *revision, it *item, w cluster.Write) (err error) {
 	ctx = cluster.WithListener(ctx, about(it.ref, op.Report))
 	if it.live.Terminating() {
 		if _, err := op.Waiter.Gone(ctx, it.live, about(it.ref, op.Report)); err != nil {
@@ -64,7 +64,7 @@ func (op *operation) write(ctx context.Context, it *item, restore bool, w cluste
 			return err
 		}
 	}
-	written, err := op.update(ctx, it, restore, w)
+	written, err := op.update(ctx, r, it, w)
 	if err == nil && written.ResourceVersion() != it.live.ResourceVersion() {
 		it.former, it.live = it.live, written
 	}
@@ -72,14 +72,14 @@ func (op *operation) write(ctx context.Context, it *item, restore bool, w cluste
 }
 
 // update returns the live object with the item's change made to it.
-func (op *operation) update(ctx context.Context, it *item, restore bool, w cluster.Write) (object.Object, error) {
+func (op *operation) update(ctx context.Context, r *revision, it *item, w cluster.Write) (object.Object, error) {
 	switch {
 	case it.settled():
 		return it.live, nil
-	case op.ForceUpdate:
+	case op.ForceUpdate && r.record != nil: // a repair takes back edits, and nothing else
 		return op.replace(ctx, it, w)
 	}
-	p, err := patchFor(it.everDeclared(), it.wanted, it.live, restore || len(it.before) > 1)
+	p, err := it.patch(r.restore || op.TakeOwnership && !op.owns(it.live))
 	if err != nil || p.empty() {
 		return it.live, err
 	}
