@@ -60,7 +60,8 @@ func Kustomize(ctx context.Context, directory string, options KustomizeOptions) 
 		Build
 		err error
 	}
-	// Kustomize takes no context, and can be waiting for git or a download. It writes only temporary files.
+	// Kustomize takes no context, and can be waiting for git or a download. Left to itself it writes only
+	// temporary files and, for helmCharts, the charts that it pulls into the kustomization's folder.
 	done := make(chan result, 1)
 	go func() {
 		files := newKustomizeFiles()
@@ -135,6 +136,7 @@ func built(origin Origin, resources resmap.ResMap) ([]Document, error) {
 			return nil, origin.wrap(fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err))
 		}
 		stream.Write(text)
+		stream.WriteString("\n---\n") // one document has a lower limit than the whole
 	}
 	docs, err := Documents(origin.File, stream.Bytes(), Strict)
 	for i := range docs {

@@ -89,6 +89,14 @@ func TestKustomizeErrorsNameTheFile(t *testing.T) {
 	wantError(t, err, "kustomization gone: no such directory")
 }
 
+func TestTheLimitOfOneDocumentIsNotThatOfAKustomization(t *testing.T) {
+	data := "data: {a: '" + strings.Repeat(",", MaxValues*6/10) + "'}\n"
+	inFolder(t, map[string]string{"kustomization.yaml": "resources: [a.yaml, b.yaml]\n", "a.yaml": configMap("a") + data, "b.yaml": configMap("b") + data})
+	if docs := mustBuild(t, ".", KustomizeOptions{}); len(docs) != 2 {
+		t.Errorf("got %d objects", len(docs))
+	}
+}
+
 func TestKustomizeOptions(t *testing.T) {
 	files := maps.Clone(overlay)
 	files["other/kustomization.yaml"] = "resources: [../base/app.yaml]\n"

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,9 @@ const (
 	filesAtOnce     = 8
 )
 
+// litter is what editors and file managers leave beside files. None of it is ever a manifest, as a backup may be.
+var litter = regexp.MustCompile(`^(\.#.*|\._.*|\..*\.sw[a-p]|\.DS_Store|Thumbs\.db|desktop\.ini)$`)
+
 // Glob replaces each pattern by the files that it matches, sorted. Paths and URLs stay as they are. A pattern that
 // matches nothing is an error: taken as no objects, a slip of the hand would delete them all.
 func Glob(patterns []string) ([]string, error) {
@@ -34,6 +38,7 @@ func Glob(patterns []string) ([]string, error) {
 			continue
 		}
 		matches, err := filepath.Glob(pattern)
+		matches = slices.DeleteFunc(matches, func(match string) bool { return litter.MatchString(filepath.Base(match)) })
 		if len(matches) == 0 {
 			if _, statErr := os.Stat(pattern); statErr != nil {
 				return nil, noMatch(pattern, err)

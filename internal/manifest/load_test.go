@@ -26,7 +26,14 @@ func inFolder(t *testing.T, files map[string]string) {
 }
 
 func TestGlob(t *testing.T) {
-	inFolder(t, map[string]string{"k8s/b.yaml": "", "k8s/a.yaml": "", "copy[1].yaml": ""})
+	inFolder(t, map[string]string{
+		"k8s/b.yaml": "", "k8s/a.yaml": "", "copy[1].yaml": "",
+		"k8s/.#a.yaml": "", "k8s/._a.yaml": "",
+		"all/.DS_Store": "", "all/.a.yaml.swp": "", "all/.a.yaml.swo": "", "all/Thumbs.db": "", "all/desktop.ini": "", "all/.hidden.yaml": "",
+	})
+	if files, err := Glob([]string{"all/*"}); err != nil || len(files) != 1 || filepath.Base(files[0]) != ".hidden.yaml" {
+		t.Errorf("among litter: got %v, %v", files, err)
+	}
 	files, err := Glob([]string{"k8s/*.yaml", "copy[1].yaml", "plain.yaml", "https://127.0.0.1/a?b"})
 	if got := strings.Join(files, " "); err != nil || got != "k8s/a.yaml k8s/b.yaml copy[1].yaml plain.yaml https://127.0.0.1/a?b" {
 		t.Errorf("got %s, %v", got, err)
