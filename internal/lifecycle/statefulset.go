@@ -173,7 +173,7 @@ func (u *update) align(ctx context.Context, set object.Object) (object.Object, e
 	}
 	first := set.Int("spec", "ordinals", "start")
 	pods = slices.DeleteFunc(pods, func(pod object.Object) bool { // those that are on their way out
-		ordinal := int64(plan.Ordinal(pod.Name(), set.Name()))
+		ordinal := int64(object.Ordinal(pod.Name(), set.Name()))
 		return ordinal < first || ordinal >= first+set.IntOr(1, "spec", "replicas")
 	})
 	for ; slices.ContainsFunc(pods, func(pod object.Object) bool { return plan.Wedged(pod, set) }); pods = pods[1:] {
@@ -211,9 +211,9 @@ func (u *update) alignPod(ctx context.Context, set, pod object.Object) error {
 // podsOf returns the pods of a set by their ordinals, whether or not it owns them at the moment.
 func (s Setting) podsOf(ctx context.Context, set object.Object) ([]object.Object, error) {
 	pods, err := s.selected(ctx, set, object.Pod)
-	pods = slices.DeleteFunc(pods, func(pod object.Object) bool { return plan.Ordinal(pod.Name(), set.Name()) < 0 })
+	pods = slices.DeleteFunc(pods, func(pod object.Object) bool { return object.Ordinal(pod.Name(), set.Name()) < 0 })
 	slices.SortFunc(pods, func(a, b object.Object) int {
-		return plan.Ordinal(a.Name(), set.Name()) - plan.Ordinal(b.Name(), set.Name())
+		return object.Ordinal(a.Name(), set.Name()) - object.Ordinal(b.Name(), set.Name())
 	})
 	return pods, err
 }

@@ -32,7 +32,7 @@ type judgeFunc func(ready.Subject, ready.Surroundings) ready.Verdict
 type goal struct {
 	word     string // It completes "to be".
 	judge    judgeFunc
-	vanished func(last object.Object, around ready.Surroundings) ready.Verdict
+	vanished func(last object.Object, goneFor time.Duration, around ready.Surroundings) ready.Verdict
 	explain  func(object.Object, ready.Surroundings) []ready.Finding
 }
 
@@ -43,8 +43,10 @@ var absence = goal{
 	judge: func(ready.Subject, ready.Surroundings) ready.Verdict {
 		return ready.Verdict{State: ready.Waiting, Summary: "it is being deleted"}
 	},
-	vanished: func(object.Object, ready.Surroundings) ready.Verdict { return ready.Verdict{State: ready.Ready} },
-	explain:  ready.ExplainDeletion,
+	vanished: func(object.Object, time.Duration, ready.Surroundings) ready.Verdict {
+		return ready.Verdict{State: ready.Ready}
+	},
+	explain: ready.ExplainDeletion,
 }
 
 // wait is one object's wait. It has a view for the verdict and one for the explanation, so that a change of a pod
@@ -59,6 +61,7 @@ type wait struct {
 
 	current  object.Object
 	followed bool
+	goneAt   time.Time     // When it was first seen to be gone.
 	verdict  ready.Verdict // The last one for which nothing was missing.
 	row      row
 	// troubled is the last explanation in which something was wrong with an object below this one.
@@ -164,7 +167,10 @@ func (x *wait) judgeNow() (complete bool) {
 		around := surroundings{view: x.facts, writes: &x.writes, frugal: x.write == nil}
 		verdict = x.judge(ready.Subject{Object: x.current, Write: x.write}, around)
 		if gone && verdict.State == ready.Waiting {
-			verdict = x.vanished(x.current, around)
+			if x.goneAt.IsZero() {
+				x.goneAt = time.Now()
+			}
+			verdict = x.vanished(x.current, time.Since(x.goneAt), around)
 		}
 	})
 	if complete {

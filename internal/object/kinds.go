@@ -2,6 +2,8 @@ package object
 
 import (
 	"reflect"
+	"strconv"
+	"strings"
 
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -130,4 +132,13 @@ func Ended(o Object) bool {
 		return phase == "Succeeded" || phase == "Failed"
 	}
 	return false
+}
+
+// Ordinal returns the number in a name of the form prefix-N, or -1.
+func Ordinal(name, prefix string) int {
+	digits, ok := strings.CutPrefix(name, prefix+"-")
+	if n, err := strconv.Atoi(digits); ok && err == nil && n >= 0 && digits == strconv.Itoa(n) {
+		return n
+	}
+	return -1
 }

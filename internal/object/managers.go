@@ -4,9 +4,24 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
+
+// PulumiManager is how the names of Pulumi's field managers begin, unless a program chooses one.
+const PulumiManager = "pulumi-kubernetes"
+
+// MarkAnnotation holds the mark that an object gets when a resource creates it.
+const MarkAnnotation = "fairlead.dev/owner"
+
+// ByPulumi reports whether a live object shows that Pulumi has written it.
+func ByPulumi(live Object) bool {
+	return live.Annotation(MarkAnnotation) != "" || slices.ContainsFunc(live.Maps("metadata", "managedFields"), func(entry Object) bool {
+		return strings.HasPrefix(entry.Str("manager"), PulumiManager)
+	})
+}
 
 // Manager is one entry of metadata.managedFields.
 type Manager struct {

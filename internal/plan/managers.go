@@ -13,7 +13,7 @@ import (
 )
 
 // PlainManager is the field manager of every write that is not an apply, as in stock.
-const PlainManager = "pulumi-kubernetes"
+const PlainManager = object.PulumiManager
 
 // ControllerManager is the manager under which the HorizontalPodAutoscaler scales.
 const ControllerManager = "kube-controller-manager"

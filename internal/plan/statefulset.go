@@ -3,25 +3,14 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/fairlead-dev/fairlead/internal/object"
 )
 
-// Ordinal returns the number in a name of the form prefix-N, or -1.
-func Ordinal(name, prefix string) int {
-	digits, ok := strings.CutPrefix(name, prefix+"-")
-	if n, err := strconv.Atoi(digits); ok && err == nil && n >= 0 && digits == strconv.Itoa(n) {
-		return n
-	}
-	return -1
-}
-
 // TemplateOf returns the claim template of a StatefulSet from which a claim has its name, or nil.
 func TemplateOf(set, claim object.Object) object.Object {
 	for _, template := range set.Maps("spec", "volumeClaimTemplates") {
-		if claim.Namespace() == set.Namespace() && Ordinal(claim.Name(), template.Name()+"-"+set.Name()) >= 0 {
+		if claim.Namespace() == set.Namespace() && object.Ordinal(claim.Name(), template.Name()+"-"+set.Name()) >= 0 {
 			return template
 		}
 	}

@@ -29,6 +29,7 @@ func warnings(o object.Object, around Surroundings) []Finding {
 	var findings []Finding
 	for _, event := range newestFirst[:min(len(newestFirst), maxWarnings)] {
 		f := trouble("event " + withoutPodName(because(event)))
+		f.brief = "event " + event.Str("reason")
 		if event.Str("type") != "Warning" {
 			f.Level = Pending
 		}

@@ -25,6 +25,8 @@ type Finding struct {
 	Level Level
 	Below []Finding
 	Crash *Crash
+	// brief, if set, is Text without the message that it quotes.
+	brief string
 }
 
 // Crash points at the output of a container that ended badly.
@@ -151,6 +153,16 @@ func (f Finding) atMost(level Level) Finding {
 		f.Below[i] = below.atMost(level)
 	}
 	return f
+}
+
+// unquoted leaves out all that a container or its probes may have written, and messages that may repeat its spec.
+func unquoted(findings []Finding) []Finding {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		f.Text, f.Crash, f.Below = cmp.Or(f.brief, f.Text), nil, unquoted(f.Below)
+		findings[i] = f
+	}
+	return findings
 }
 
 // firstOf keeps a list short, and says how much it left out.

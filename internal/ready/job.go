@@ -1,6 +1,10 @@
 package ready
 
-import "github.com/fairlead-dev/fairlead/internal/object"
+import (
+	"time"
+
+	"github.com/fairlead-dev/fairlead/internal/object"
+)
 
 func judgeJob(s Subject, _ Surroundings) Verdict {
 	switch {
@@ -33,8 +37,12 @@ func declaredToRun(declared object.Object) bool {
 	return object.PodSpec(declared).Get("restartPolicy") != nil && !declared.Bool("spec", "suspend")
 }
 
-// judgeExpiredJob is for a Job that ended and was cleaned up while no watch was open. Only events tell how it ended.
-func judgeExpiredJob(last object.Object, around Surroundings) Verdict {
+// eventDelay is how long an event may come after the fact.
+const eventDelay = 10 * time.Second
+
+// judgeExpiredJob is for a Job that may have ended and been cleaned up while no watch was open. Only events tell how
+// it ended, and only their absence that somebody deleted it.
+func judgeExpiredJob(last object.Object, goneFor time.Duration, around Surroundings) Verdict {
 	events, known := around.Events(last)
 	for _, event := range events {
 		switch event.Str("reason") {
@@ -46,9 +54,10 @@ func judgeExpiredJob(last object.Object, around Surroundings) Verdict {
 			return failed("%s", because(event))
 		}
 	}
-	const unknown = "it was removed before its result could be read; a larger ttlSecondsAfterFinished leaves time for that"
-	if known {
-		return waiting(unknown) // Events are written a little after the fact.
+	if known && goneFor < eventDelay {
+		v := waiting("it is gone, and no event says yet how it ended")
+		v.Expires = eventDelay - goneFor
+		return v
 	}
-	return failed(unknown)
+	return failed("it was deleted before it was seen to end; if ttlSecondsAfterFinished did that, a larger one leaves time to see it")
 }

@@ -162,7 +162,9 @@ func explainContainer(pod object.Object, role string, status object.Object) []Fi
 	case reason == "" || reason == "ContainerCreating" || reason == "PodInitializing":
 		return nil
 	}
-	return []Finding{trouble(name + ": " + because(state.Map("waiting")))}
+	f := trouble(name + ": " + because(state.Map("waiting")))
+	f.brief = name + ": " + reason
+	return []Finding{f}
 }
 
 // explainExit leaves out the restart count and the back-off, so that a crash loop reads the same on each turn.

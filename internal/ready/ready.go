@@ -155,10 +155,11 @@ func doomed(o object.Object) bool { return o.Terminating() && !object.Ended(o) }
 
 var beingDeleted = failed("it is being deleted")
 
-// Vanished gives the verdict on an object that was deleted before it was seen to be ready.
-func Vanished(last object.Object, around Surroundings) Verdict {
+// Vanished gives the verdict on an object that was deleted before it was seen to be ready, and has been known
+// to be gone for the given time.
+func Vanished(last object.Object, goneFor time.Duration, around Surroundings) Verdict {
 	if last.Is(object.Job) && last.Get("spec", "ttlSecondsAfterFinished") != nil {
-		return judgeExpiredJob(last, around)
+		return judgeExpiredJob(last, goneFor, around)
 	}
 	return failed("it was deleted before it became ready")
 }

@@ -39,6 +39,7 @@ type fixture struct {
 		Seconds                  int
 	}
 	Vanished bool
+	GoneFor  int      // Seconds.
 	Asks     []string // The kinds that the verdict may look at, which is what it costs.
 	Want     string   // The verdict, then the explanation.
 	Row      string   // If given, the status row.
@@ -135,6 +136,9 @@ func (f fixture) run(t *testing.T, base json.RawMessage) {
 		findings = Beyond(v, Explain(s.Object, around))
 		got += Tree(findings, Fine)
 	}
+	if s.Is(object.Service) && len(Crashes(findings)) > 0 {
+		t.Error("the output of another resource's container would be shown")
+	}
 	if strings.TrimSpace(got) != strings.TrimSpace(f.Want) {
 		t.Errorf("got\n%s\nwant\n%s", got, f.Want)
 	}
@@ -145,7 +149,7 @@ func (f fixture) run(t *testing.T, base json.RawMessage) {
 
 func (f fixture) judge(t *testing.T, s Subject, around Surroundings) Verdict {
 	if f.Vanished {
-		return Vanished(s.Object, around)
+		return Vanished(s.Object, time.Duration(f.GoneFor)*time.Second, around)
 	}
 	text := s.Annotation("pulumi.com/waitFor")
 	if text == "" {

@@ -3,13 +3,13 @@ package ready
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fairlead-dev/fairlead/internal/object"
+	"github.com/fairlead-dev/fairlead/internal/settings"
 )
 
 // judgeService waits for an endpoint only if one is to be expected. Programs often create a Service before its
@@ -71,10 +71,9 @@ func judgeUnserved(s Subject, selector map[string]string, around Surroundings) V
 	return v
 }
 
+// byPulumi also knows a workload to which the program gave a field manager of its own.
 func byPulumi(o object.Object) bool {
-	return slices.ContainsFunc(o.Maps("metadata", "managedFields"), func(entry object.Object) bool {
-		return strings.HasPrefix(entry.Str("manager"), "pulumi-kubernetes")
-	})
+	return object.ByPulumi(o) || settings.AnnotationsOf(o).FieldManager != ""
 }
 
 var hasEndpoint = ready("it has a ready endpoint")
@@ -142,10 +141,12 @@ func PodLabels(o object.Object) map[string]string {
 	return nil
 }
 
+// explainService quotes nothing of its pods. They are another resource's, whose secrets cannot be masked until the
+// run has come to it.
 func explainService(o object.Object, around Surroundings) []Finding {
 	if !wantsEndpoint(o) {
 		return nil
 	}
 	pods, known := around.Labelled(object.Pod, o.Namespace(), o.StringMap("spec", "selector"))
-	return explainPods(pods, known, around)
+	return unquoted(explainPods(pods, known, around))
 }

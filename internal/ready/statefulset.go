@@ -2,8 +2,6 @@ package ready
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/fairlead-dev/fairlead/internal/object"
 )
@@ -74,9 +72,8 @@ func heldBack(o object.Object) int64 {
 
 // rolled reports whether a pod is one of those that the controller keeps at the current revision.
 func rolled(set, pod object.Object) bool {
-	ordinal, err := strconv.ParseInt(strings.TrimPrefix(pod.Name(), set.Name()+"-"), 10, 64)
-	position := ordinal - firstOrdinal(set)
-	return err == nil && position >= heldBack(set) && position < wantedReplicas(set)
+	position := int64(object.Ordinal(pod.Name(), set.Name())) - firstOrdinal(set)
+	return position >= heldBack(set) && position < wantedReplicas(set)
 }
 
 // due reports whether the controller has yet to replace a pod with one of the current revision.

@@ -80,11 +80,18 @@ states:
   - name: expired unseen, with no event yet
     object: *expiring
     vanished: true
+    goneFor: 1
     asks: [Event]
-    want: "Waiting: it was removed before its result could be read; a larger ttlSecondsAfterFinished leaves time for that"
+    want: "Waiting for 9s: it is gone, and no event says yet how it ended"
+  - name: deleted while it ran
+    object: *expiring
+    vanished: true
+    goneFor: 10
+    asks: [Event]
+    want: &deleted "Failed: it was deleted before it was seen to end; if ttlSecondsAfterFinished did that, a larger one leaves time to see it"
   - name: expired unseen, with events unreadable
     object: *expiring
     vanished: true
     unreadable: [Event]
     asks: [Event]
-    want: "Failed: it was removed before its result could be read; a larger ttlSecondsAfterFinished leaves time for that"
+    want: *deleted

@@ -49,6 +49,23 @@ states:
     want: |
       Waiting: none of the pods that it selects is a ready endpoint
       └─ Pod web-1: it is running but not ready
+  - name: its pods say what may be another resource's secret
+    around:
+      - <<: *pod
+        metadata: {name: web-1, uid: pod, labels: {app: web}}
+        status:
+          phase: Running
+          containerStatuses:
+            - {name: app, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 1, message: hunter2}}}
+            - {name: proxy, state: {waiting: {reason: RunContainerError, message: "exec: hunter2: not found"}}}
+      - {kind: Event, involvedObject: {uid: pod}, type: Warning, reason: Unhealthy, message: "Readiness probe failed: hunter2"}
+    asks: [EndpointSlice, Pod]
+    want: |
+      Waiting: none of the pods that it selects is a ready endpoint
+      └─ Pod web-1: it is running but not ready
+         ├─ container app ended with exit code 1 and is in CrashLoopBackOff
+         ├─ container proxy: RunContainerError
+         └─ event Unhealthy
   - name: only pods that have ended or are going
     around:
       - {<<: *pod, status: {phase: Succeeded}}
@@ -81,7 +98,17 @@ states:
     write: &updated {before: {}, seconds: 5}
     around: [*pod, *ours]
     asks: [Deployment, EndpointSlice, Pod]
-    want: "Ready with a note: it has no ready endpoint, and its pods belong to Deployment shop/web, which this run has not come to"
+    want: &passed "Ready with a note: it has no ready endpoint, and its pods belong to Deployment shop/web, which this run has not come to"
+  - name: updated, and its workload names its own field manager
+    write: *updated
+    around: [*pod, {<<: *workload, metadata: {name: web, annotations: {pulumi.com/patchFieldManager: shop}, managedFields: [{manager: shop}]}}]
+    asks: [Deployment, EndpointSlice, Pod]
+    want: *passed
+  - name: updated, and its workload keeps a field manager that it once named
+    write: *updated
+    around: [*pod, {<<: *workload, metadata: {name: web, annotations: {fairlead.dev/owner: a-b}, managedFields: [{manager: shop}]}}]
+    asks: [Deployment, EndpointSlice, Pod]
+    want: *passed
   - name: updated, and the run leaves its workload as it is
     write: *updated
     around: [*pod, *ours]
