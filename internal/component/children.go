@@ -27,6 +27,7 @@ type child struct {
 
 	wave     wave
 	hindered bool
+	servers  []*child // of a webhook configuration: the workloads that it would lock out
 
 	// What the engine answered. A child that failed or was skipped is not applied.
 	reference state.Reference
@@ -98,12 +99,13 @@ func (c *construction) children(ctx context.Context, from source) ([]*child, err
 	if err != nil {
 		return nil, err
 	}
+	defined := definedVersions(docs)
 	children := make([]*child, len(nodes))
 	for i, node := range nodes {
 		o := node.Object
 		made := byKey[o.Ref().Key()]
 		made.name = childName(c.prefix, o.Namespace(), o.Name())
-		made.aliases = append(made.aliases, otherVersions(o.GVK())...)
+		made.aliases = append(made.aliases, otherVersions(o.GVK(), defined[o.GroupKind()])...)
 		for _, position := range node.DependsOn {
 			made.needs = append(made.needs, children[position])
 		}
@@ -114,6 +116,11 @@ func (c *construction) children(ctx context.Context, from source) ([]*child, err
 	}
 	if assignWaves(children, c.Config.AwaitAll); c.preview {
 		foldWaves(children)
+	} else if !c.rendering() {
+		deferUnserved(children, c.workers, func(objects []object.Object) lifecycle.Scopes {
+			known, _ := c.ScopesOf(ctx, objects, manifest.Objects(docs), func(error) bool { return true }) // it only sets an order
+			return known
+		})
 	}
 	return children, nil
 }
@@ -146,14 +153,35 @@ var (
 	settledGroups = []string{"", "apps", "batch", "rbac.authorization.k8s.io", "apiextensions.k8s.io"}
 )
 
+// definedVersions returns the versions of each kind that a CRD among the documents defines, served or not.
+func definedVersions(docs []manifest.Document) map[schema.GroupKind][]string {
+	defined := map[schema.GroupKind][]string{}
+	for _, doc := range docs {
+		if doc.Object.Is(object.CRD) {
+			kind, _ := object.DefinedBy(doc.Object)
+			defined[kind] = nil
+			for _, version := range doc.Object.Maps("spec", "versions") {
+				defined[kind] = append(defined[kind], version.Str("name"))
+			}
+		}
+	}
+	return defined
+}
+
 // otherVersions makes a new apiVersion an update, as the SDKs do for their resources. The version is part of the
 // type, so the engine would otherwise create the object a second time and then delete it.
-func otherVersions(kind schema.GroupVersionKind) []alias {
-	if slices.Contains(settledGroups, kind.Group) {
+// Each alias costs the engine time, so a kind that has long had one version gets none.
+func otherVersions(kind schema.GroupVersionKind, defined []string) []alias {
+	versions := slices.Concat(usualVersions, defined)
+	switch {
+	case kind.GroupKind() == object.CronJob.GroupKind():
+		versions = []string{"v1", "v1beta1"}
+	case slices.Contains(settledGroups, kind.Group):
 		return nil
 	}
+	slices.Sort(versions)
 	var aliases []alias
-	for _, version := range usualVersions {
+	for _, version := range slices.Compact(versions) {
 		if version != kind.Version {
 			aliases = append(aliases, alias{token: tokenOf(kind.GroupKind().WithVersion(version))})
 		}

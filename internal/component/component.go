@@ -60,6 +60,7 @@ type construction struct {
 	inputs  state.Value
 	prefix  string
 	preview bool
+	workers int // the engine's
 	// registered holds the children, in the order of the output.
 	registered []*child
 	// provisional is set in a preview that cannot tell what the children will be.
@@ -80,7 +81,7 @@ func (e *Env) Construct(ctx context.Context, request *pulumirpc.ConstructRequest
 	defer connection.Close()
 	c := &construction{
 		Env: e, monitor: &monitor{client: pulumirpc.NewResourceMonitorClient(connection), request: request, stateExists: stateExists},
-		inputs: state.Decode(request.Inputs), prefix: request.Name, preview: request.DryRun,
+		inputs: state.Decode(request.Inputs), prefix: request.Name, preview: request.DryRun, workers: int(request.Parallel),
 	}
 	e.Vault.Remember(c.inputs)
 	if prefix, given := c.inputs.Object["resourcePrefix"].(string); given {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/structpb"
@@ -50,14 +49,22 @@ func (e *Env) decodeYAML(ctx context.Context, args object.Object) ([]manifest.Do
 	if err != nil {
 		return nil, err
 	}
+	if strings.Trim(args.Str("text"), " \t\r\n\uFEFF") == "" {
+		e.warnOfBlank("a YAML text or file")
+	}
 	return e.decoded(ctx, docs, args.Str("defaultNamespace"))
 }
 
 // decoded drops what is no Kubernetes object, and gives the namespace, if there is one, to all that may need it.
-func (e *Env) decoded(ctx context.Context, docs []manifest.Document, namespace string) ([]manifest.Document, error) {
-	docs = slices.DeleteFunc(docs, func(doc manifest.Document) bool {
-		return doc.Object.Kind() == "" || doc.Object.APIVersion() == ""
-	})
+func (e *Env) decoded(ctx context.Context, all []manifest.Document, namespace string) ([]manifest.Document, error) {
+	var docs []manifest.Document
+	for _, doc := range all {
+		if doc.Object.Kind() != "" && doc.Object.APIVersion() != "" {
+			docs = append(docs, doc)
+		} else if err := e.vetDropped(ctx, doc, namespace); err != nil {
+			return nil, err
+		}
+	}
 	if namespace == "" {
 		return docs, nil
 	}
@@ -76,6 +83,9 @@ func (e *Env) decoded(ctx context.Context, docs []manifest.Document, namespace s
 
 func (e *Env) buildDirectory(ctx context.Context, args object.Object) ([]manifest.Document, error) {
 	built, err := manifest.Kustomize(ctx, args.Str("directory"), manifest.KustomizeOptions{LegacyOrder: true, Helm: e.Config.KustomizeHelm})
+	for _, file := range built.Blank {
+		e.warnOfBlank(file)
+	}
 	return built.Objects, err
 }
 

@@ -3,12 +3,12 @@ package component
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/fairlead-dev/fairlead/internal/lifecycle"
 	"github.com/fairlead-dev/fairlead/internal/object"
 	"github.com/fairlead-dev/fairlead/internal/settings"
 )
@@ -24,7 +24,8 @@ const (
 	groundwork             // what pods need, and the webhooks that they should pass through
 	stateful               // what applications tend to wait for: databases, agents, migrations
 	applications
-	served // what needs a running controller or webhook
+	admission // webhooks that would refuse their own pods
+	served    // what needs a running controller or webhook
 )
 
 var waveOfKind = map[schema.GroupKind]wave{
@@ -49,9 +50,9 @@ const (
 	waitingLull   = 25 * time.Millisecond
 )
 
-func isWebhooks(o object.Object) bool {
-	return o.GVK().Group == "admissionregistration.k8s.io" && strings.HasSuffix(o.Kind(), "WebhookConfiguration")
-}
+// headStart is how long webhooks that would refuse their own pods wait for those to be ready. They cannot wait for
+// good, since many a server is ready only once it has put its certificate into their configuration.
+const headStart = 10 * time.Second
 
 // assignWaves gives each child its wave.
 func assignWaves(children []*child, awaitAll bool) {
@@ -70,13 +71,40 @@ func assignWaves(children []*child, awaitAll bool) {
 	}
 	for _, c := range children {
 		c.wave = waveOf(c.Object, guarded, awaitAll)
+		if isWebhooks(c.Object) {
+			if c.servers = lockedOut(c.Object, children); len(c.servers) > 0 {
+				c.wave = admission
+			}
+		}
+	}
+}
+
+// deferUnserved sends custom resources last if nothing defines their kind. The write of one holds its worker until
+// the kind is served, and one of the component's workloads may be the operator that brings it. To ask which kinds are
+// known can cost requests, so that is done only where such writes could take half of the workers.
+func deferUnserved(children []*child, workers int, known func([]object.Object) lifecycle.Scopes) {
+	var custom []*child
+	var objects []object.Object
+	for _, c := range children {
+		if c.wave == immediate && !object.IsBuiltinGroup(c.Object.GVK().Group) {
+			custom, objects = append(custom, c), append(objects, c.Object)
+		}
+	}
+	if len(custom) < workers/2 || !slices.ContainsFunc(children, func(c *child) bool { return object.PodSpec(c.Object) != nil }) {
+		return
+	}
+	kinds := known(objects)
+	for _, c := range custom {
+		if _, ok := kinds[c.Object.GVK()]; !ok {
+			c.wave = served
+		}
 	}
 }
 
 // foldWaves is for a preview, in which nothing waits. A workload is still planned after its configuration and rules.
 func foldWaves(children []*child) {
 	for _, c := range children {
-		if c.wave <= groundwork {
+		if c.wave <= groundwork || c.wave == admission {
 			c.wave = immediate
 		} else {
 			c.wave = served
@@ -122,6 +150,9 @@ func registerAll(ctx context.Context, children []*child, register func(context.C
 		done[c], c.hindered = make(chan struct{}), !c.unhindered()
 	}
 	for w := immediate; w <= served; w++ {
+		if w == admission {
+			awaitServers(ctx, children, done)
+		}
 		events, members := make(chan progress, 2*len(children)), 0
 		for _, c := range children {
 			if c.wave != w {
@@ -133,7 +164,7 @@ func registerAll(ctx context.Context, children []*child, register func(context.C
 				report = func(p progress) { events <- p }
 			}
 			group.Go(func() error {
-				if err := awaitNeeds(ctx, c, done); err != nil {
+				if err := awaitDone(ctx, c.needs, done); err != nil {
 					return err
 				}
 				report(sent)
@@ -150,9 +181,19 @@ func registerAll(ctx context.Context, children []*child, register func(context.C
 	return group.Wait()
 }
 
-func awaitNeeds(ctx context.Context, c *child, done map[*child]chan struct{}) error {
-	for _, need := range c.needs {
-		if pending, ok := done[need]; ok {
+func awaitServers(ctx context.Context, children []*child, done map[*child]chan struct{}) {
+	ctx, cancel := context.WithTimeout(ctx, headStart)
+	defer cancel()
+	for _, c := range children {
+		if c.wave == admission && awaitDone(ctx, c.servers, done) != nil {
+			return
+		}
+	}
+}
+
+func awaitDone(ctx context.Context, children []*child, done map[*child]chan struct{}) error {
+	for _, c := range children {
+		if pending, ok := done[c]; ok {
 			select {
 			case <-pending:
 			case <-ctx.Done():

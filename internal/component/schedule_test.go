@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/fairlead-dev/fairlead/internal/lifecycle"
 	"github.com/fairlead-dev/fairlead/internal/manifest"
 	"github.com/fairlead-dev/fairlead/internal/object"
 	"github.com/fairlead-dev/fairlead/internal/state"
@@ -122,5 +123,83 @@ func TestAFailureStopsWhatDependsOnIt(t *testing.T) {
 	})
 	if !errors.Is(err, failure) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// webhookAndServer is a Deployment, its Service and its Namespace, and a webhook of theirs with the given fields.
+func webhookAndServer(t *testing.T, fields string) (children []*child, webhook *child) {
+	children = childrenOf(t,
+		"v1 Namespace ops,labels:\t{system:\tinside}",
+		"v1 Service front,namespace:\tops spec: {selector: {app: server}}",
+		"apps/v1 Deployment server,namespace:\tops spec: {template: {metadata: {labels: {app: server}}}}",
+		"apps/v1 Deployment other,namespace:\tops spec: {template: {metadata: {labels: {app: other}}}}",
+		"admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration hook webhooks: [{"+fields+"}]")
+	return children, children[slices.IndexFunc(children, func(c *child) bool { return isWebhooks(c.Object) })]
+}
+
+const (
+	ownService = "clientConfig: {service: {namespace: ops, name: front}}, "
+	onPods     = "rules: [{apiGroups: [''], resources: [pods]}], "
+)
+
+func TestOnlyAWebhookThatLocksItsServerOutIsLate(t *testing.T) {
+	for fields, want := range map[string]wave{
+		ownService + onPods: admission,
+		ownService + "rules: [{apiGroups: [apps], resources: [deployments]}]":      admission,
+		ownService + "rules: [{apiGroups: [apps], resources: [replicasets]}]":      admission,
+		ownService + "rules: [{apiGroups: [''], resources: [services]}]":           admission,
+		ownService + "rules: [{apiGroups: ['*'], resources: ['*/*']}]":             admission,
+		ownService + onPods + "namespaceSelector: {matchLabels: {system: inside}}": admission,
+		onPods + "clientConfig: {service: {namespace: ops, name: elsewhere}}":      admission,
+
+		ownService + "rules: [{apiGroups: [networking.k8s.io], resources: [ingresses]}]":                       groundwork,
+		ownService + "rules: [{apiGroups: [''], resources: [pods/exec]}]":                                      groundwork,
+		ownService + onPods + "failurePolicy: Ignore":                                                          groundwork,
+		ownService + onPods + "objectSelector: {matchLabels: {app: other}}":                                    groundwork,
+		ownService + onPods + "namespaceSelector: {matchExpressions: [{key: system, operator: DoesNotExist}]}": groundwork,
+		ownService + onPods + "namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: shop}}":          groundwork,
+		onPods + "clientConfig: {service: {namespace: shop, name: front}}":                                     groundwork,
+		onPods + "clientConfig: {url: 'https://example.com'}":                                                  groundwork,
+	} {
+		children, webhook := webhookAndServer(t, fields)
+		if webhook.wave != want {
+			t.Errorf("%s: wave %d, want %d", fields, webhook.wave, want)
+		}
+		if foldWaves(children); webhook.wave != immediate {
+			t.Errorf("%s: a preview would plan the workloads before their rules", fields)
+		}
+	}
+}
+
+func TestAServerThatNeedsItsWebhookConfigurationGetsIt(t *testing.T) {
+	children, _ := webhookAndServer(t, ownService+onPods)
+	runOnWorkers(t, children, func(o object.Object) string { return map[string]string{"server": "hook"}[o.Name()] })
+}
+
+func TestOnlyUnknownKindsThatCouldStarveAnOperatorAreLate(t *testing.T) {
+	const operator, widget, gadget = "apps/v1 Deployment operator spec: {template: {spec: {}}}", "example.com/v1 Widget w", "example.com/v1 Gadget g"
+	for name, c := range map[string]struct {
+		lines   []string
+		workers int
+		want    string
+	}{
+		"few workers":  {[]string{operator, widget, gadget}, 4, "asked Widget"},
+		"many workers": {[]string{operator, widget, gadget}, 8, ""},
+		"no workload":  {[]string{widget, gadget}, 4, ""},
+	} {
+		var got []string
+		children := childrenOf(t, c.lines...)
+		deferUnserved(children, c.workers, func([]object.Object) lifecycle.Scopes {
+			got = append(got, "asked")
+			return lifecycle.Scopes{{Group: "example.com", Version: "v1", Kind: "Gadget"}: true}
+		})
+		for _, child := range children {
+			if child.wave == served {
+				got = append(got, child.Object.Kind())
+			}
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %v, want %s", name, got, c.want)
+		}
 	}
 }
