@@ -26,10 +26,9 @@ func judgeDeployment(s Subject, _ Surroundings) Verdict {
 		if seconds == defaultProgressDeadline && s.declared().Get("spec", "progressDeadlineSeconds") == nil {
 			return v // Nobody chose this deadline, so the timeout decides.
 		}
-		// The controller leaves a missed deadline standing until there is progress. One that was missed before
-		// the write says nothing of the write, which gets a deadline of its own.
-		left := time.Duration(seconds)*time.Second - s.Write.Age
-		if left > 0 && missedDeadline(s.Write.Answer) && progressTime(s.Write.Answer) == progressTime(s.Object) {
+		// The controller counts from the last progress, which may lie before the write, and leaves a missed deadline
+		// standing until there is more. That says nothing of the write, which gets a deadline of its own.
+		if left := time.Duration(seconds)*time.Second - s.Write.Age; left > 0 {
 			v.Expires = left
 			return v
 		}
@@ -56,8 +55,6 @@ func rolloutProgress(o object.Object) Verdict {
 func missedDeadline(o object.Object) bool {
 	return o.Condition("Progressing").Str("reason") == "ProgressDeadlineExceeded"
 }
-
-func progressTime(o object.Object) string { return o.Condition("Progressing").Str("lastUpdateTime") }
 
 func explainDeployment(o object.Object, around Surroundings) []Finding {
 	var findings []Finding

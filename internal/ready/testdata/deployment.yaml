@@ -47,7 +47,7 @@ states:
       status: &missed
         availableReplicas: 0
         conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded, lastUpdateTime: "2026-01-01T00:00:00Z"}]
-    write: {}
+    write: {seconds: 4}
     want: "Failed: ProgressDeadlineExceeded: no progress for 4s, and 0 of 2 replicas are available"
   - name: past the default deadline
     object: {status: *missed}
@@ -55,7 +55,7 @@ states:
     want: "Waiting: 0 of 2 replicas are available"
   - name: past a deadline that the program set to the default
     object: {status: *missed}
-    write: {}
+    write: {seconds: 600}
     want: "Failed: ProgressDeadlineExceeded: no progress for 600s, and 0 of 2 replicas are available"
   - name: found past the default deadline
     object: {status: *missed}
@@ -63,6 +63,10 @@ states:
   - name: deadline missed before the write
     object: *late
     write: {answer: *late, seconds: 1}
+    want: "Waiting for 3s: 0 of 2 replicas are available"
+  - name: deadline missed just after the write, counted from progress before it
+    object: *late
+    write: {seconds: 1}
     want: "Waiting for 3s: 0 of 2 replicas are available"
   - name: deadline missed before the write and again after it
     object: *late
