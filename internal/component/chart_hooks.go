@@ -12,7 +12,6 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/lifecycle"
 	"github.com/fairlead-dev/fairlead/internal/object"
-	"github.com/fairlead-dev/fairlead/internal/plan"
 	"github.com/fairlead-dev/fairlead/internal/settings"
 	"github.com/fairlead-dev/fairlead/internal/state"
 )
@@ -185,8 +184,7 @@ func (in *installation) hookRunner(op operation) *chart.ClusterHooks {
 // spareResource refuses to let a hook take the place of another resource's object. The stock provider drops hooks,
 // so programs have come to declare their ServiceAccounts and Secrets themselves.
 func (in *installation) spareResource(ctx context.Context, live object.Object) error {
-	byPulumi := func(m object.Object) bool { return strings.HasPrefix(m.Str("manager"), plan.PlainManager) }
-	if live.Is(object.CRD) || live.Annotation("helm.sh/hook") != "" || !slices.ContainsFunc(live.Maps("metadata", "managedFields"), byPulumi) {
+	if live.Is(object.CRD) || live.Annotation("helm.sh/hook") != "" || !object.ByPulumi(live) {
 		return nil
 	}
 	if before, err := in.previousObjects(ctx, nil); err != nil || before[live.Ref().Key()] != nil {

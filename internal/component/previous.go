@@ -69,9 +69,10 @@ func (e *Env) stack(ctx context.Context, m *monitor) (state.Value, error) {
 }
 
 // refuseLosses fails if a child has gone while a file is blank. A blank file alone may be a placeholder.
+// A child that may be another component's counts too: to be wrong about that costs the user one comment.
 func (c *construction) refuseLosses(ctx context.Context, blank []string) error {
-	before, certain, err := c.previous(ctx)
-	if err != nil || !certain {
+	before, _, err := c.previous(ctx)
+	if err != nil {
 		c.report.Warn(strings.Join(blank, " and ") + " is empty, so any objects that it held are deleted")
 		return nil //nolint:nilerr // the state only refines the warning
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/fairlead-dev/fairlead/internal/object"
 	"github.com/fairlead-dev/fairlead/internal/plan"
-	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
 // A mark is a hash of the URN, which lets a run know what a killed run made, and a nonce, which tells the two
@@ -15,7 +14,7 @@ import (
 // draws at random and stores before it makes anything else: stacks may share a URN, but not that.
 
 // markField is how the server names the mark in a conflict.
-const markField = "metadata.annotations." + state.MarkAnnotation
+const markField = "metadata.annotations." + object.MarkAnnotation
 
 func markPrefix(urn string) string { return shortHash(urn) + "-" }
 
@@ -44,7 +43,7 @@ func (s Setting) repeatableManager(c Call, desired object.Object) string {
 	return plan.PlainManager + "-" + shortHash(s.ProviderID + c.URN)[:8]
 }
 
-func markOf(live object.Object) string { return live.Annotation(state.MarkAnnotation) }
+func markOf(live object.Object) string { return live.Annotation(object.MarkAnnotation) }
 
 // madeFor reports whether an object was made for a resource with this URN, in this stack or in a namesake.
 func madeFor(live object.Object, urn string) bool {
@@ -62,8 +61,8 @@ func takenOver(live object.Object, ours string) bool {
 // marked returns a copy of an object with the given mark, or with none.
 func marked(o object.Object, mark string) object.Object {
 	o = o.Clone()
-	if o.RemoveAnnotation(state.MarkAnnotation); mark != "" && o != nil {
-		o.Set(mark, "metadata", "annotations", state.MarkAnnotation)
+	if o.RemoveAnnotation(object.MarkAnnotation); mark != "" && o != nil {
+		o.Set(mark, "metadata", "annotations", object.MarkAnnotation)
 	}
 	return o
 }
@@ -71,7 +70,7 @@ func marked(o object.Object, mark string) object.Object {
 // markerOf returns the field manager that applied an object's mark, or "".
 func markerOf(live object.Object) string {
 	for _, m := range object.Managers(live) {
-		if m.Applies && m.Owns("metadata", "annotations", state.MarkAnnotation) {
+		if m.Applies && m.Owns("metadata", "annotations", object.MarkAnnotation) {
 			return m.Name
 		}
 	}

@@ -43,7 +43,7 @@ func (s Setting) Conceal(c Call, prior Prior, saved state.Checkpoint) state.Chec
 		// The owner's inputs are out of sight, as in a refresh, so what it has changed since may be secret.
 		changed := object.DiffValues(prior.Live, saved.Live).Paths()
 		for _, p := range fieldsOf(saved.Live, markerOf(saved.Live)) {
-			if changed.Overlap(p) && !p.Overlaps(object.PathOf("metadata", "annotations", state.MarkAnnotation)) {
+			if changed.Overlap(p) && !p.Overlaps(object.PathOf("metadata", "annotations", object.MarkAnnotation)) {
 				theirs = append(theirs, p)
 			}
 		}

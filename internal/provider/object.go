@@ -194,6 +194,7 @@ func withTimeout(ctx context.Context, limit float64) (context.Context, context.C
 func (r objectResource) remember(prior lifecycle.Prior) {
 	r.Vault.Name(prior.ID)
 	r.Vault.Remember(state.Value{Object: prior.Inputs, Secrets: prior.Secrets})
+	r.Vault.Remember(state.Value{Object: prior.Live, Secrets: prior.Concealed})
 }
 
 func (r objectResource) Update(ctx context.Context, request *pulumirpc.UpdateRequest, report lifecycle.Reporter) (*pulumirpc.UpdateResponse, error) {

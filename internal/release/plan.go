@@ -21,12 +21,11 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/lifecycle"
 	"github.com/fairlead-dev/fairlead/internal/manifest"
 	"github.com/fairlead-dev/fairlead/internal/object"
-	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
 // The labels that we add to a record. The helm CLI carries them along.
 const (
-	markLabel    = state.MarkAnnotation
+	markLabel    = object.MarkAnnotation
 	timeoutLabel = "fairlead.dev/timeout"
 )
 

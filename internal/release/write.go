@@ -12,7 +12,6 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/chart"
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/object"
-	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
 // converge writes a revision's objects, deletes those that it no longer has, and waits.
@@ -120,7 +119,7 @@ func (op *operation) sparedBecause(it *item) string {
 		return ""
 	case chart.IsKept(it.live) || chart.IsKept(it.lastDeclared()):
 		return "it has the annotation " + chart.ResourcePolicy + ": keep"
-	case !op.owns(it.live) || it.live.Annotation(state.MarkAnnotation) != it.lastDeclared().Annotation(state.MarkAnnotation):
+	case !op.owns(it.live) || it.live.Annotation(object.MarkAnnotation) != it.lastDeclared().Annotation(object.MarkAnnotation):
 		return "it no longer belongs to this release"
 	}
 	return ""

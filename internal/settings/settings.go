@@ -18,7 +18,7 @@ import (
 )
 
 // Version is Fairlead's version. It is a high 4.x because the engine warns of a plugin that is older than the SDK.
-var Version = "4.100.0"
+var Version = "4.100.1"
 
 // The variables that lift a safety check. Refusals name them.
 const (

@@ -21,9 +21,6 @@ const (
 
 func isBookkeeping(key string) bool { return strings.HasPrefix(key, "__") }
 
-// MarkAnnotation holds the mark by which Create and Delete know their own object.
-const MarkAnnotation = "fairlead.dev/owner"
-
 // LastApplied is where kubectl keeps a copy of a manifest, secrets and all.
 const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -46,7 +43,7 @@ type Checkpoint struct {
 type Record struct {
 	// Inherited is set, and never stored, for state that stock wrote last.
 	Inherited bool `json:"-"`
-	// Mark is the object's [MarkAnnotation] as we wrote it.
+	// Mark is the object's [object.MarkAnnotation] as we wrote it.
 	Mark string `json:"mark,omitempty"`
 	// Unapplied is set while fields that the program declares may belong to a manager other than FieldManager.
 	Unapplied bool `json:"unapplied,omitempty"`
@@ -104,7 +101,7 @@ func DecodeCheckpoint(wire *structpb.Struct) Checkpoint {
 	record := outputs.Object.Map(RecordKey)
 	if record == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(record, &c.Record) != nil {
 		// Stock keeps our mark in its outputs, as it does any annotation, until its first update removes it.
-		c.Record = Record{Inherited: true, Unapplied: true, Mark: live.Annotation(MarkAnnotation)}
+		c.Record = Record{Inherited: true, Unapplied: true, Mark: live.Annotation(object.MarkAnnotation)}
 	}
 	maps.DeleteFunc(live, func(key string, _ any) bool { return isBookkeeping(key) })
 	live.UseServerSpelling()
@@ -148,8 +145,8 @@ func (c Checkpoint) visible() Value {
 	}
 	live = live.Clone()
 	live.RemoveAnnotation(LastApplied)
-	if live.Annotation(MarkAnnotation) == c.Mark {
-		live.RemoveAnnotation(MarkAnnotation)
+	if live.Annotation(object.MarkAnnotation) == c.Mark {
+		live.RemoveAnnotation(object.MarkAnnotation)
 	}
 	inputs := withSecretData(Value{Object: c.Inputs, Secrets: c.Secrets})
 	return withSecretData(Value{Object: live, Secrets: slices.Concat(inputs.Secrets, c.Concealed, copiesOfSecrets(inputs, live))})
