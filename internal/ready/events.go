@@ -29,7 +29,7 @@ func warnings(o object.Object, around Surroundings) []Finding {
 	var findings []Finding
 	for _, event := range newestFirst[:min(len(newestFirst), maxWarnings)] {
 		f := trouble("event " + withoutPodName(because(event)))
-		f.brief = "event " + event.Str("reason")
+		f.brief = joinNonEmpty(": ", "event "+event.Str("reason"), ownWords(event.Str("message")))
 		if event.Str("type") != "Warning" {
 			f.Level = Pending
 		}
@@ -38,6 +38,11 @@ func warnings(o object.Object, around Surroundings) []Finding {
 	// Recurring events take turns at being the newest, which is no news.
 	slices.SortFunc(findings, func(a, b Finding) int { return strings.Compare(a.Text, b.Text) })
 	return findings
+}
+
+// ownWords returns the start of an event's message, up to what Kubernetes quotes in it.
+func ownWords(message string) string {
+	return strings.TrimSpace(message[:strings.IndexAny(message+":", ":\"'\n")])
 }
 
 // bears reports whether an event adds to what the status says. Events outlive their cause by an hour.

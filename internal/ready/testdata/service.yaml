@@ -65,7 +65,7 @@ states:
       └─ Pod web-1: it is running but not ready
          ├─ container app ended with exit code 1 and is in CrashLoopBackOff
          ├─ container proxy: RunContainerError
-         └─ event Unhealthy
+         └─ event Unhealthy: Readiness probe failed
   - name: only pods that have ended or are going
     around:
       - {<<: *pod, status: {phase: Succeeded}}
