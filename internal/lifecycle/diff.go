@@ -106,7 +106,9 @@ func (s Setting) noteDiffed(c Call, prior Prior, d Difference) {
 
 // ask puts an update to the server as a dry run.
 func (o *Objects) ask(ctx context.Context, c Call, prior Prior, e plan.Edit, p plan.Plan) (plan.Plan, error) {
-	if object.HasUnknown(e.New) {
+	// A Job that was to vanish as it ended has left the server nothing to compare with.
+	vanished := prior.Live.Holds("Complete") && expires(prior) && prior.Live.Int("spec", "ttlSecondsAfterFinished") == 0
+	if object.HasUnknown(e.New) || vanished {
 		return e.Guess(p), nil
 	}
 	// A conflict would be reported ahead of what is wanted here, and Update reports it anyway.
