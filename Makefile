@@ -53,9 +53,11 @@ bench: tools ## Measure Fairlead beside stock; ARGS=-h lists the options
 	@tools/install stock
 	@go run ./bench $(ARGS)
 
+# The linter's cache knows a package by its content, but keeps the full paths of its findings. Shared with another
+# checkout, it would look for nolint comments in that one's files, which may have changed or gone.
 lint: ## Run the linter and go vet
 	@tools/install lint
-	$(TOOLS)/bin/golangci-lint run ./...
+	GOLANGCI_LINT_CACHE="$(TOOLS)/lint$(CURDIR)" $(TOOLS)/bin/golangci-lint run ./...
 	go vet ./...
 
 schema: ## Generate the package schema again
