@@ -13,7 +13,7 @@ import (
 const (
 	// seeLive is valid base64, since stock decodes some texts.
 	seeLive = "FairleadSeeTheLiveObject"
-	// large is in bytes of JSON.
+	// large is in bytes: of a text, or of a schema as JSON.
 	large = 4 << 10
 )
 
@@ -23,19 +23,24 @@ func abridge(inputs, live object.Object) {
 		versions, served := inputs.Maps("spec", "versions"), live.Maps("spec", "versions")
 		for i := range min(len(versions), len(served)) {
 			if schema, ok := versions[i]["schema"]; ok {
-				versions[i]["schema"] = rewrite(schema, served[i]["schema"], shorten[map[string]any])
+				versions[i]["schema"] = rewrite(schema, served[i]["schema"], shortenSchema)
 			}
 		}
 	}
 	for key, declared := range inputs {
 		if key != "metadata" {
-			inputs[key] = rewrite(declared, live[key], shorten[string])
+			inputs[key] = rewrite(declared, live[key], shortenText)
 		}
 	}
 }
 
-func shorten[T any](declared, live any) (_ any, decided bool) {
-	if _, is := declared.(T); !is || !object.Equal(declared, live) {
+func shortenText(declared, live any) (_ any, decided bool) {
+	text, _ := declared.(string)
+	return seeLive, len(text) >= large && live == text
+}
+
+func shortenSchema(declared, live any) (_ any, decided bool) {
+	if _, is := declared.(map[string]any); !is || !object.Equal(declared, live) {
 		return nil, false
 	}
 	if text, _ := json.Marshal(declared); len(text) < large {
