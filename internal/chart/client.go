@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -9,22 +10,19 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"time"
 
 	"helm.sh/helm/v4/pkg/registry"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"oras.land/oras-go/v2/registry/remote/retry"
+
+	"github.com/fairlead-dev/fairlead/internal/download"
 )
 
-const downloadTimeout = 5 * time.Minute
-
 func registryClient(ctx context.Context, source Source) (*registry.Client, error) {
-	client, err := origin{Source: source}.client(ctx, maxArchive)
+	transport, err := origin{Source: source}.transport()
 	if err != nil {
 		return nil, err
 	}
 	options := []registry.ClientOption{
-		registry.ClientOptHTTPClient(client),
+		registry.ClientOptHTTPClient(&http.Client{Transport: whole{ctx, maxArchive, transport}}),
 		registry.ClientOptEnableCache(true),
 		registry.ClientOptCredentialsFile(source.Paths.settings().RegistryConfig),
 		registry.ClientOptBasicAuth(source.Username, source.Password),
@@ -35,8 +33,7 @@ func registryClient(ctx context.Context, source Source) (*registry.Client, error
 	return registry.NewClient(options...)
 }
 
-// client returns an HTTP client that retries passing faults, stops with ctx and refuses answers past the limit.
-func (o origin) client(ctx context.Context, limit int64) (*http.Client, error) {
+func (o origin) transport() (*http.Transport, error) {
 	config, err := o.tlsConfig()
 	if err != nil {
 		return nil, err
@@ -44,7 +41,7 @@ func (o origin) client(ctx context.Context, limit int64) (*http.Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	// Some servers label an archive as gzip-encoded, and it must not be unzipped on the way.
 	transport.TLSClientConfig, transport.DisableCompression = config, true
-	return &http.Client{Transport: bounded{ctx, limit, retry.NewTransport(transport)}}, nil
+	return transport, nil
 }
 
 func (o origin) tlsConfig() (*tls.Config, error) {
@@ -74,57 +71,32 @@ func (o origin) tlsConfig() (*tls.Config, error) {
 	return config, nil
 }
 
-// bounded ties requests to a context, which Helm's registry client does not take, and to limits of time and size.
-type bounded struct {
+// whole gives Helm's own clients our retries, a limit and a context, none of which they take. It reads each answer
+// to its end first, since they would not start over; they keep it in memory anyway.
+type whole struct {
 	ctx   context.Context
 	limit int64
 	next  http.RoundTripper
 }
 
-func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithTimeout(b.ctx, downloadTimeout)
-	response, err := b.next.RoundTrip(request.WithContext(ctx))
+func (w whole) RoundTrip(request *http.Request) (answer *http.Response, err error) {
+	err = download.Do(w.next.RoundTrip, request.WithContext(w.ctx), func(response *http.Response) error {
+		return readBody(response, w.limit, func(body io.Reader) error {
+			data, err := io.ReadAll(body)
+			answer, response.Body = response, io.NopCloser(bytes.NewReader(data))
+			return err
+		})
+	})
 	if err != nil {
-		cancel()
-		if utilnet.IsProbableEOF(err) {
-			err = brokenError{err}
-		}
 		return nil, err
 	}
-	response.Body = boundedBody{capped{breakable{ctx, response.Body}, &budget{limit: b.limit}}, response.Body, cancel}
-	if response.ContentLength > b.limit {
-		response.Body.Close()
-		return nil, tooLarge{b.limit}
+	return answer, nil
+}
+
+// readBody hands an answer to read, which gets an error once it has passed the limit.
+func readBody(response *http.Response, limit int64, read func(io.Reader) error) error {
+	if response.ContentLength > limit {
+		return tooLarge{limit}
 	}
-	return response, nil
-}
-
-type boundedBody struct {
-	io.Reader
-	body   io.Closer
-	cancel context.CancelFunc
-}
-
-func (b boundedBody) Close() error {
-	defer b.cancel()
-	return b.body.Close()
-}
-
-// brokenError is a connection that ended before the answer did. Only the caller can start over.
-type brokenError struct{ cause error }
-
-func (e brokenError) Error() string { return "the connection broke: " + e.cause.Error() }
-
-// breakable is an answer whose failures are a [brokenError], unless it was our own context that ended it.
-type breakable struct {
-	ctx  context.Context
-	body io.Reader
-}
-
-func (b breakable) Read(p []byte) (int, error) {
-	n, err := b.body.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) && b.ctx.Err() == nil {
-		err = brokenError{err}
-	}
-	return n, err
+	return read(capped{response.Body, &budget{limit: limit}})
 }

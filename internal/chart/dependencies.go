@@ -17,6 +17,7 @@ import (
 	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/repo/v1"
 
+	"github.com/fairlead-dev/fairlead/internal/download"
 	"github.com/fairlead-dev/fairlead/internal/redact"
 )
 
@@ -103,7 +104,7 @@ func (d *dependencyTransport) RoundTrip(request *http.Request) (*http.Response, 
 	response, err := d.send(request, maxIndex)
 	fault := err
 	if err == nil && response.StatusCode >= http.StatusBadRequest {
-		fault = refusal(response.StatusCode)
+		fault = download.Refusal(response.StatusCode)
 	}
 	if fault != nil {
 		d.mu.Lock()
@@ -114,9 +115,9 @@ func (d *dependencyTransport) RoundTrip(request *http.Request) (*http.Response, 
 }
 
 func (d *dependencyTransport) send(request *http.Request, limit int64) (*http.Response, error) {
-	client, err := origin{}.client(d.ctx, limit)
+	transport, err := origin{}.transport()
 	if err != nil {
 		return nil, err
 	}
-	return client.Transport.RoundTrip(request)
+	return whole{d.ctx, limit, transport}.RoundTrip(request)
 }

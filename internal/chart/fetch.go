@@ -13,24 +13,10 @@ import (
 	"helm.sh/helm/v4/pkg/helmpath"
 	"helm.sh/helm/v4/pkg/registry"
 	"helm.sh/helm/v4/pkg/repo/v1"
-
-	"github.com/fairlead-dev/fairlead/internal/cluster"
 )
 
-const fetchTries = 4
-
-// fetch returns the archive of a chart that is not on this machine. It starts over if a connection breaks.
+// fetch returns the archive of a chart that is not on this machine.
 func (l *Loader) fetch(ctx context.Context, source Source) (*packed, error) {
-	var pause cluster.Backoff
-	for try := 1; ; try++ {
-		archive, err := l.fetchOnce(ctx, source)
-		if !cluster.Is[brokenError](err) || try == fetchTries || !pause.Wait(ctx) {
-			return archive, err
-		}
-	}
-}
-
-func (l *Loader) fetchOnce(ctx context.Context, source Source) (*packed, error) {
 	switch {
 	case isOCI(source.Chart):
 		return l.fromRegistry(ctx, source)

@@ -224,12 +224,12 @@ func TestPasswordStaysWithTheRepositoryAndPassingFaultsAreRetried(t *testing.T) 
 
 // breaking serves what the publisher does, but cuts an answer to a GET short whenever it is told to.
 func (p *publisher) breaking(t *testing.T, cut func(path string) bool) string {
-	client, err := origin{Source: p.source}.client(t.Context(), maxArchive)
+	transport, err := origin{Source: p.source}.transport()
 	must(t, err)
 	return serve(t, func(w http.ResponseWriter, r *http.Request) {
 		request, _ := http.NewRequestWithContext(r.Context(), r.Method, p.URL+r.URL.RequestURI(), nil)
 		request.SetBasicAuth(p.source.Username, p.source.Password)
-		response, err := client.Do(request)
+		response, err := transport.RoundTrip(request)
 		if err != nil {
 			panic(http.ErrAbortHandler)
 		}
@@ -258,12 +258,9 @@ func TestADownloadThatBreaksIsBegunAgain(t *testing.T) {
 		_, err := new(Loader).Load(t.Context(), source)
 		must(t, err)
 	}
-	var tries atomic.Int32
-	always := p.breaking(t, func(string) bool { tries.Add(1); return true })
-	_, err := new(Loader).Load(t.Context(), Source{Chart: always + "/web-1.0.0.tgz", Paths: privatePaths(t)})
-	if wantError(t, err, "the connection broke"); tries.Load() != fetchTries {
-		t.Errorf("it was tried %d times", tries.Load())
-	}
+	seen.Clear()
+	_, err := new(Loader).Load(t.Context(), dependingOn(t, once))
+	must(t, err)
 }
 
 func TestADependencyComesWithItsRepositorysSettings(t *testing.T) {

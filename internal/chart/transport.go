@@ -17,6 +17,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
+	"github.com/fairlead-dev/fairlead/internal/download"
 	"github.com/fairlead-dev/fairlead/internal/redact"
 )
 
@@ -125,9 +126,6 @@ func (o origin) stream(ctx context.Context, address string, limit int64, read fu
 	} else {
 		err = o.byPlugin(scheme, address, limit, read)
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err // it repeats the address, with whatever token that has
-	}
 	if err != nil {
 		return fmt.Errorf("downloading %s: %w", redact.Address(address), advise(err))
 	}
@@ -135,7 +133,7 @@ func (o origin) stream(ctx context.Context, address string, limit int64, read fu
 }
 
 func (o origin) overHTTP(request *http.Request, limit int64, read func(io.Reader) error) error {
-	client, err := o.client(request.Context(), limit)
+	transport, err := o.transport()
 	if err != nil {
 		return err
 	}
@@ -146,15 +144,12 @@ func (o origin) overHTTP(request *http.Request, limit int64, read func(io.Reader
 	if (o.Username != "" || o.Password != "") && o.trusts(request.URL.String()) {
 		request.SetBasicAuth(o.Username, o.Password)
 	}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return refusal(response.StatusCode)
-	}
-	return read(response.Body)
+	return download.Do((&http.Client{Transport: transport}).Do, request, func(response *http.Response) error {
+		if response.StatusCode != http.StatusOK {
+			return download.Refusal(response.StatusCode)
+		}
+		return readBody(response, limit, read)
+	})
 }
 
 // byPlugin serves schemes such as s3:// through Helm's downloader plugins.
@@ -171,18 +166,11 @@ func (o origin) byPlugin(scheme, address string, limit int64, read func(io.Reade
 	return read(capped{data, &budget{limit: limit}})
 }
 
-// refusal is an HTTP status other than 200.
-type refusal int
-
-func (r refusal) Error() string {
-	return fmt.Sprintf("the server answered %d %s", int(r), http.StatusText(int(r)))
-}
-
 // advise adds the way out to the errors that have one.
 func advise(err error) error {
-	status, _ := errors.AsType[refusal](err)
+	status, _ := errors.AsType[download.Refusal](err)
 	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
-		status = refusal(response.StatusCode)
+		status = download.Refusal(response.StatusCode)
 	}
 	if status == http.StatusUnauthorized || status == http.StatusForbidden || errors.Is(err, auth.ErrBasicCredentialNotFound) {
 		return fmt.Errorf("%w; check the username and password", err)

@@ -6,24 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fairlead-dev/fairlead/internal/download"
 	"github.com/fairlead-dev/fairlead/internal/redact"
 )
 
-const (
-	downloadTimeout = 5 * time.Minute
-	downloadTries   = 4
-	filesAtOnce     = 8
-)
+const filesAtOnce = 8
 
 // litter is what editors and file managers leave beside files. None of it is ever a manifest, as a backup may be.
 var litter = regexp.MustCompile(`^(\.#.*|\._.*|\..*\.sw[a-p]|\.DS_Store|Thumbs\.db|desktop\.ini)$`)
@@ -111,47 +106,29 @@ func Read(ctx context.Context, file string) ([]byte, error) {
 	if !isURL(file) {
 		return ReadFile(file)
 	}
-	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-	defer cancel()
-	for try := 1; ; try++ {
-		data, passing, err := download(ctx, file)
-		if err == nil {
-			return data, nil
-		}
-		if urlErr, ok := errors.AsType[*url.Error](err); ok {
-			err = urlErr.Err // its text repeats the URL, token and all
-		}
-		if !passing || try == downloadTries || ctx.Err() != nil {
-			return nil, Origin{File: redact.Address(file)}.wrap(err)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Duration(try*try) * 100 * time.Millisecond):
-		}
+	data, err := readURL(ctx, file)
+	if err != nil {
+		return nil, Origin{File: redact.Address(file)}.wrap(err)
 	}
+	return data, nil
 }
 
-// download makes one attempt, and says whether another might go better.
-func download(ctx context.Context, address string) (data []byte, passing bool, err error) {
+func readURL(ctx context.Context, address string) (data []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, false, err
+		return nil, errors.New("is not a valid URL") // the cause would repeat it, token and all
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, true, err
+	err = download.Do(http.DefaultClient.Do, request, func(response *http.Response) (err error) {
+		if response.StatusCode != http.StatusOK {
+			return download.Refusal(response.StatusCode)
+		}
+		data, err = readLimited(response.Body, response.ContentLength)
+		return err
+	})
+	if err == nil && strings.HasPrefix(http.DetectContentType(data), "text/html") {
+		err = errors.New("is a web page, not a manifest; give the address of the raw file")
 	}
-	defer response.Body.Close()
-	if code := response.StatusCode; code != http.StatusOK {
-		return nil, code >= 500 || code == http.StatusTooManyRequests, fmt.Errorf("the server answered %s", response.Status)
-	}
-	if data, err = readLimited(response.Body, response.ContentLength); err != nil {
-		return nil, !errors.Is(err, errTooLarge), err
-	}
-	if strings.HasPrefix(http.DetectContentType(data), "text/html") {
-		return nil, false, errors.New("is a web page, not a manifest; give the address of the raw file")
-	}
-	return data, false, nil
+	return data, err
 }
 
 func isURL(file string) bool {
