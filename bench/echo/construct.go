@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
@@ -12,7 +13,8 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 )
 
-// Construct registers the children that the benchmark has listed in children.json, all at once.
+// Construct registers the children that the benchmark has listed in children.json, all at once. It returns the
+// output that the schema promises, since an SDK asks the engine for each resource in it whether or not it is used.
 func (echo) Construct(ctx context.Context, r *pulumirpc.ConstructRequest) (*pulumirpc.ConstructResponse, error) {
 	var children []struct {
 		Name, Type string
@@ -36,14 +38,24 @@ func (echo) Construct(ctx context.Context, r *pulumirpc.ConstructRequest) (*pulu
 		return nil, err
 	}
 	var group errgroup.Group
-	for _, child := range children {
+	references, urns := make([]any, len(children)), make([]string, len(children))
+	for i, child := range children {
 		group.Go(func() error {
-			_, err := monitor.RegisterResource(ctx, &pulumirpc.RegisterResourceRequest{
+			made, err := monitor.RegisterResource(ctx, &pulumirpc.RegisterResourceRequest{
 				Type: child.Type, Name: child.Name, Parent: component.Urn, Custom: true, Object: child.Properties,
 				Provider: r.Providers["kubernetes"], AcceptSecrets: true,
 			})
+			urns[i] = made.GetUrn()
+			references[i] = map[string]any{sig.Key: sig.ResourceReference, "urn": urns[i], "id": made.GetId()}
 			return err
 		})
 	}
-	return &pulumirpc.ConstructResponse{Urn: component.Urn}, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	outputs, err := structpb.NewStruct(map[string]any{"resources": references})
+	return &pulumirpc.ConstructResponse{
+		Urn: component.Urn, State: outputs,
+		StateDependencies: map[string]*pulumirpc.ConstructResponse_PropertyDependencies{"resources": {Urns: urns}},
+	}, err
 }
