@@ -33,6 +33,9 @@ type Env struct {
 
 	stackMu    sync.Mutex
 	stackState *state.Value
+
+	slipsMu sync.Mutex
+	slips   []slip
 }
 
 func (e *Env) rendering() bool { return e.Config.RenderDirectory != "" }

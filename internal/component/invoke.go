@@ -49,19 +49,17 @@ func (e *Env) decodeYAML(ctx context.Context, args object.Object) ([]manifest.Do
 	if err != nil {
 		return nil, err
 	}
-	if strings.Trim(args.Str("text"), " \t\r\n\uFEFF") == "" {
-		e.warnOfBlank("a YAML text or file")
-	}
-	return e.decoded(ctx, docs, args.Str("defaultNamespace"))
+	e.vetText(args.Str("text"))
+	return e.decoded(ctx, docs, args.Str("defaultNamespace"), sdkYAML)
 }
 
 // decoded drops what is no Kubernetes object, and gives the namespace, if there is one, to all that may need it.
-func (e *Env) decoded(ctx context.Context, all []manifest.Document, namespace string) ([]manifest.Document, error) {
+func (e *Env) decoded(ctx context.Context, all []manifest.Document, namespace string, callers []string) ([]manifest.Document, error) {
 	var docs []manifest.Document
 	for _, doc := range all {
 		if doc.Object.Kind() != "" && doc.Object.APIVersion() != "" {
 			docs = append(docs, doc)
-		} else if err := e.vetDropped(ctx, doc, namespace); err != nil {
+		} else if err := e.vetDropped(ctx, doc, namespace, callers); err != nil {
 			return nil, err
 		}
 	}
@@ -83,8 +81,8 @@ func (e *Env) decoded(ctx context.Context, all []manifest.Document, namespace st
 
 func (e *Env) buildDirectory(ctx context.Context, args object.Object) ([]manifest.Document, error) {
 	built, err := manifest.Kustomize(ctx, args.Str("directory"), manifest.KustomizeOptions{LegacyOrder: true, Helm: e.Config.KustomizeHelm})
-	for _, file := range built.Blank {
-		e.warnOfBlank(file)
+	if len(built.Blank) > 0 {
+		e.suspect(e.Reporter(""), blankFiles(built.Blank, sdkKustomize...))
 	}
 	return built.Objects, err
 }
@@ -160,5 +158,5 @@ func (e *Env) templateChart(ctx context.Context, args object.Object) ([]manifest
 			docs = append(docs, documentOf(hook))
 		}
 	}
-	return e.decoded(ctx, docs, o.Namespace)
+	return e.decoded(ctx, docs, o.Namespace, sdkChart)
 }

@@ -2,7 +2,6 @@ package component
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -66,27 +65,6 @@ func (e *Env) stack(ctx context.Context, m *monitor) (state.Value, error) {
 		e.stackState = &outputs
 	}
 	return *e.stackState, nil
-}
-
-// refuseLosses fails if a child has gone while a file is blank. A blank file alone may be a placeholder.
-// A child that may be another component's counts too: to be wrong about that costs the user one comment.
-func (c *construction) refuseLosses(ctx context.Context, blank []string) error {
-	before, _, err := c.previous(ctx)
-	if err != nil {
-		c.report.Warn(strings.Join(blank, " and ") + " is empty, so any objects that it held are deleted")
-		return nil //nolint:nilerr // the state only refines the warning
-	}
-	kept := map[object.Key]bool{}
-	for _, child := range c.registered {
-		kept[child.Object.Ref().Key()] = true
-	}
-	for _, lost := range before {
-		if ref := lost.Object.Ref(); !kept[ref.Key()] {
-			return fmt.Errorf("%s is empty, as after a failed export, and %s would be deleted; "+
-				"if that is meant, put a comment in the file", strings.Join(blank, " and "), ref)
-		}
-	}
-	return nil
 }
 
 // previewAsBefore stands in for a component whose objects depend on a value that the preview does not have.

@@ -224,6 +224,9 @@ func (r objectResource) Delete(ctx context.Context, request *pulumirpc.DeleteReq
 		return err
 	}
 	r.remember(prior)
+	if err := r.components.VetDelete(c.URN, prior.Live.Ref()); err != nil {
+		return err
+	}
 	c.Timeout = seconds(request.Timeout)
 	saved, err := r.life.Delete(ctx, c, prior)
 	return failure(err, request.Id, r.Conceal(c, prior, saved))
