@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -8,11 +9,13 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/downloader"
 	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/repo/v1"
@@ -30,6 +33,33 @@ func missingDependencies(ch *helmchart.Chart) string {
 		}
 	}
 	return strings.Join(missing, ", ")
+}
+
+// staleDependencies lists what charts/ holds, but not as Chart.yaml in dir asks for it: in another version, or as a
+// copy of a folder that has been edited since.
+func staleDependencies(dir string, ch *helmchart.Chart) string {
+	var stale []string
+	for _, wanted := range ch.Metadata.Dependencies {
+		suits := func(held *helmchart.Chart) bool {
+			return held.Name() == wanted.Name && chartutil.IsCompatibleRange(wanted.Version, held.Metadata.Version)
+		}
+		if folder, local := strings.CutPrefix(wanted.Repository, "file://"); local {
+			if !filepath.IsAbs(folder) {
+				folder = filepath.Join(dir, folder)
+			}
+			if !holdsChart(folder) { // the chart has been shipped without it
+				continue
+			}
+			original, err := readFolder(folder)
+			suits = func(held *helmchart.Chart) bool { return err == nil && bytes.Equal(digest(held), digest(original)) }
+		} else if wanted.Repository == "" || wanted.Version == "" {
+			continue
+		}
+		if !slices.ContainsFunc(ch.Dependencies(), suits) {
+			stale = append(stale, wanted.Name)
+		}
+	}
+	return strings.Join(stale, ", ")
 }
 
 func fetchDependencies(ctx context.Context, source Source) error {

@@ -23,6 +23,7 @@ import (
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/provenance"
 	"helm.sh/helm/v4/pkg/registry"
 	"helm.sh/helm/v4/pkg/repo/v1"
@@ -285,6 +286,49 @@ func TestADependencyComesWithItsRepositorysSettings(t *testing.T) {
 	wantError(t, err, "cannot fetch its dependencies web", "unknown authority")
 	_, err = new(Loader).Load(t.Context(), dependingOn(t, plain))
 	wantError(t, err, "index.yaml: the server answered 401")
+}
+
+func TestDependencyUpdateRenewsWhatIsStaleAndNothingElse(t *testing.T) {
+	var requests atomic.Int32
+	files := http.FileServer(http.Dir(publish(t).dir))
+	repository := serve(t, func(w http.ResponseWriter, r *http.Request) { requests.Add(1); files.ServeHTTP(w, r) })
+	root := t.TempDir()
+	write := func(name, text string) {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700))
+		must(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o600))
+	}
+	write("lib/Chart.yaml", "apiVersion: v2\nname: lib # ours\nversion: 0.1.0\n")
+	write("lib/values.yaml", "a: null # none\n")
+	write("lib/.helmignore", "*.bak\n")
+	write("lib/notes.bak", "")
+	source := Source{Chart: filepath.Join(root, "shop"), DependencyUpdate: true, Paths: privatePaths(t)}
+	for i, step := range []struct {
+		version, template, want string
+		fetches                 bool
+	}{
+		{"1.0.0", "first", "1.0.0 first", true},
+		{"^1", "first", "1.0.0 first", false},
+		{"1.1.0", "first", "v1.1.0 first", true},
+		{"1.1.0", "second", "v1.1.0 second", true},
+		{"1.1.0", "second", "v1.1.0 second", false},
+	} {
+		write("lib/templates/a.yaml", step.template)
+		write("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: lib, version: 0.1.0, repository: 'file://../lib'}, "+
+			"{name: web, version: '"+step.version+"', repository: '"+repository+"'}]}")
+		requests.Store(0)
+		c, err := new(Loader).Load(t.Context(), source)
+		must(t, err)
+		held := map[string]*helmchart.Chart{}
+		for _, dependency := range c.helm.Dependencies() {
+			held[dependency.Name()] = dependency
+		}
+		if got := held["web"].Metadata.Version + " " + string(held["lib"].Templates[0].Data); got != step.want || requests.Load() > 0 != step.fetches {
+			t.Errorf("step %d: got %q after %d requests", i, got, requests.Load())
+		}
+	}
+	must(t, os.RemoveAll(filepath.Join(root, "lib")))
+	_, err := new(Loader).Load(t.Context(), source)
+	must(t, err)
 }
 
 // dependingOn returns a folder that lacks the chart "web" of a repository.

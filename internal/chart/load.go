@@ -81,6 +81,9 @@ func (l *Loader) loadFolder(ctx context.Context, source Source) (*helmchart.Char
 		return nil, err
 	}
 	missing := missingDependencies(ch)
+	if missing == "" && source.DependencyUpdate {
+		missing = staleDependencies(source.Chart, ch)
+	}
 	if missing == "" {
 		return ch, nil
 	}

@@ -32,7 +32,7 @@ type Source struct {
 	Verify  bool
 	Keyring File
 
-	// DependencyUpdate resolves missing dependencies afresh. Without it they are fetched as Chart.lock says.
+	// DependencyUpdate resolves missing and stale dependencies afresh. Without it the missing are fetched as Chart.lock says.
 	DependencyUpdate bool
 
 	Paths Paths
