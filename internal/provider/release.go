@@ -30,7 +30,7 @@ func (r releaseResource) request(urn string, inputs state.Value, prior releaseSt
 	r.Vault.Remember(prior.outputs)
 	return release.Request{
 		Spec: spec, URN: urn, Mark: prior.record.Mark, Revision: int(prior.status().Revision), Report: report,
-		Checked:   r.releaseNotes.Get(urn).chart,
+		Checked: r.releaseNotes.Get(urn).chart, ResourceNames: prior.resourceNames(),
 		Secretive: slices.Concat(inputs.Secrets, prior.outputs.Secrets).Overlap(object.PathOf("values")),
 	}
 }
@@ -99,7 +99,7 @@ func (r releaseResource) Update(ctx context.Context, request *pulumirpc.UpdateRe
 	changes := prior.changes(state.Decode(request.OldInputs).Object, inputs.Object).Outside(ignored)
 	previous := &release.Previous{
 		Spec: prior.spec(), Drifted: len(prior.record.Drift) > 0,
-		Unchanged: len(changes) == 0 && !r.releaseNotes.Get(request.Urn).edited,
+		Unchanged: len(changes.Outside(credentials)) == 0 && !r.releaseNotes.Get(request.Urn).edited,
 	}
 	next := prior
 	next.record = releaseRecord{Mark: prior.record.Mark, Deployed: true, Drift: prior.record.Drift}

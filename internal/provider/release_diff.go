@@ -22,8 +22,11 @@ var (
 	releaseIdentity = object.MustParsePaths("name", "namespace")
 	// observable holds the inputs that a release's record tells, and the one that changes objects without a trace in it.
 	observable = object.MustParsePaths("name", "namespace", "version", "values", "postrender")
+	// credentials hold the inputs that only get at the chart. Some registries hand out a new password for every run.
+	credentials = object.MustParsePaths("repositoryOpts.username", "repositoryOpts.password",
+		"repositoryOpts.caFile", "repositoryOpts.certFile", "repositoryOpts.keyFile")
 	// repairable holds the changes that need no new revision.
-	repairable = object.MustParsePaths("manifest")
+	repairable = append(object.MustParsePaths("manifest"), credentials...)
 	// chartSource holds the inputs whose change explains a new checksum.
 	chartSource = object.MustParsePaths("chart", "version")
 )
@@ -37,7 +40,7 @@ func (r releaseResource) Diff(ctx context.Context, request *pulumirpc.DiffReques
 	if notes.checked {
 		// A repair makes no revision, so it must not pass over an edit to the chart.
 		if len(d.Changes.Outside(repairable)) == 0 {
-			d.Changes = append(d.Changes, r.unrecorded(ctx, inputs.Object, notes.chart, unverified, prior.record).Outside(ignored)...)
+			d.Changes = append(d.Changes, r.unrecorded(ctx, inputs.Object, notes.chart, unverified, prior).Outside(ignored)...)
 		}
 		d.Changes = append(d.Changes, prior.newSecrets(inputs, d.Changes)...)
 	}
@@ -94,17 +97,18 @@ func changeAt(keys ...string) object.Change {
 
 // unrecorded asks the cluster for the two changes that state cannot know of: a run that was killed, and a chart
 // that is not the one that stock or the helm CLI deployed.
-func (r releaseResource) unrecorded(ctx context.Context, inputs object.Object, checked *chart.Chart, unverified bool, record releaseRecord) object.Changes {
-	ctx = cluster.Optional(ctx)
+func (r releaseResource) unrecorded(ctx context.Context, inputs object.Object, checked *chart.Chart, unverified bool, prior releaseState) object.Changes {
 	spec, _ := specOf(inputs) // they have passed Check
-	// Without a cluster, state is all that there is to go by.
-	switch standing, err := r.releases.Standing(ctx, spec); {
-	case err != nil:
-		return nil
+	request := release.Request{Spec: spec, Revision: int(prior.status().Revision)}
+	// A published chart is compared only if the record's may have come from anywhere.
+	if unverified && checked != nil && (checked.Local || prior.record.Imported || prior.record.Revised) {
+		request.Checked = checked
+	}
+	switch standing, err := r.releases.Standing(cluster.Optional(ctx), request); {
+	case err != nil: // without a cluster, state is all that there is to go by
 	case standing.Unfinished, !standing.Exists && r.handover().Blind:
 		return object.Changes{changeAt("status", "status")}
-	}
-	if unverified && r.releases.Edited(ctx, release.Request{Spec: spec, Checked: checked}, record.Imported || record.Revised) {
+	case standing.Edited:
 		return object.Changes{changeAt(checksumKey)}
 	}
 	return nil

@@ -95,6 +95,11 @@ func (s releaseState) status() (status release.Status) {
 	return status
 }
 
+func (s releaseState) resourceNames() (names release.ResourceNames) {
+	_ = convert(s.outputs.Object["resourceNames"], &names)
+	return names
+}
+
 // releaseStateOf returns the state of a release that has the given checked inputs. Without an outcome, as in a
 // preview, what only Helm can say is unknown.
 func releaseStateOf(inputs state.Value, outcome *release.Outcome, record releaseRecord) releaseState {

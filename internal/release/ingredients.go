@@ -23,7 +23,8 @@ func (op *operation) gather(ctx context.Context) (*ingredients, error) {
 	in := &ingredients{}
 	var chartErr error
 	var group errgroup.Group
-	group.Go(func() error { in.chart, chartErr = op.Chart(ctx, op.Request); return nil })
+	request := op.Request // which load writes to
+	group.Go(func() error { in.chart, chartErr = op.Chart(ctx, request); return nil })
 	group.Go(func() error { return in.options.AskCluster(ctx, op.Client) })
 	group.Go(func() error { return op.load(ctx) })
 	if err := group.Wait(); chartErr == nil {

@@ -17,7 +17,7 @@ const worthListing = 4
 
 // observe reads the live object of each item, with one list for many where it may.
 func (op *operation) observe(ctx context.Context, all items) error {
-	all = all.where(func(it *item) bool { return it.ref.Name != "" })
+	all = op.unscouted(all.where(func(it *item) bool { return it.ref.Name != "" }))
 	byCollection := map[object.Ref]items{}
 	for _, it := range all {
 		byCollection[it.ref.Collection()] = append(byCollection[it.ref.Collection()], it)

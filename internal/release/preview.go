@@ -17,6 +17,7 @@ func (e *Env) Preview(ctx context.Context, request Request, previous *Previous, 
 	if err != nil {
 		return err
 	}
+	defer op.scout(ctx)()
 	r, err := op.rehearse(ctx, previous, replaces)
 	if err == nil && r != nil && (previous == nil || !op.offline) {
 		op.Report.Note(op.describe(r))

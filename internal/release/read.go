@@ -16,10 +16,13 @@ import (
 // Read returns the release as it stands, or nil if there is none. With drift, it looks at the objects too.
 func (e *Env) Read(ctx context.Context, request Request, drift bool) (*Outcome, error) {
 	ctx, op, err := e.begin(ctx, request)
-	if err == nil {
-		err = op.load(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil || !op.history.exists() {
+	if drift {
+		defer op.scout(ctx)()
+	}
+	if err = op.load(ctx); err != nil || !op.history.exists() {
 		return nil, err
 	}
 	outcome := outcomeOf(op.latest())
@@ -33,40 +36,38 @@ func (e *Env) Read(ctx context.Context, request Request, drift bool) (*Outcome, 
 	return outcome, err
 }
 
-// Standing is what one small request tells of a release.
+// Standing is what one round trip tells of a release.
 type Standing struct {
 	Exists bool
 	// Unfinished says that an operation on it has begun and not ended, or that one of ours has failed.
 	Unfinished bool
+	// Edited says that the request's chart is known to differ from the one in the last record.
+	Edited bool
 }
 
-// Standing looks at the release's history, without its records.
-func (e *Env) Standing(ctx context.Context, spec Spec) (Standing, error) {
-	s, err := e.store(spec.Namespace, spec.Name)
+// Standing looks at the release's history, and at its last record only if the request has a chart to compare.
+func (e *Env) Standing(ctx context.Context, request Request) (Standing, error) {
+	s, err := e.store(request.Namespace, request.Name)
 	if err != nil {
 		return Standing{}, err
 	}
-	h, err := s.history(ctx)
+	var h history
+	var records []*record
+	if request.Checked == nil {
+		h, err = s.history(ctx)
+	} else {
+		h, records, err = s.current(ctx, request.Revision)
+	}
+	if len(h) == 0 {
+		return Standing{}, err
+	}
 	last := h.last()
 	// State does not hear of a failure if the run is killed, or stops right after marking a killed run's revision.
 	failed := last.status == common.StatusFailed && last.labels[timeoutLabel] != ""
-	return Standing{h.exists(), failed || last.status.IsPending() || last.status == common.StatusUninstalling}, err
-}
-
-// Edited reports whether the chart is known to differ from the one in the release's last record. A published chart
-// is compared only if the record's may have come from anywhere.
-func (e *Env) Edited(ctx context.Context, request Request, fromAnywhere bool) bool {
-	c, chartErr := e.Chart(ctx, request)
-	s, err := e.store(request.Namespace, request.Name)
-	if chartErr != nil || err != nil || !c.Local && !fromAnywhere {
-		return false
-	}
-	h, err := s.history(ctx)
-	if err != nil || len(h) == 0 {
-		return false
-	}
-	last, err := s.record(ctx, h.last().revision)
-	return err == nil && !c.Matches(last.Chart, !request.ReuseValues)
+	return Standing{
+		Exists: h.exists(), Unfinished: failed || last.status.IsPending() || last.status == common.StatusUninstalling,
+		Edited: err == nil && len(records) > 0 && !request.Checked.Matches(records[len(records)-1].Chart, !request.ReuseValues),
+	}, nil
 }
 
 // expired reports whether an object is missing because that is what it does.

@@ -9,7 +9,6 @@ package release
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"helm.sh/helm/v4/pkg/release/common"
@@ -43,8 +42,9 @@ type Request struct {
 	Checked *chart.Chart
 	// Mark tells the release that this resource made from any other of the same name. It may be empty.
 	Mark string
-	// Revision is the one that state has, or 0.
-	Revision int
+	// Revision is the one that state has, or 0, and ResourceNames are its objects.
+	Revision      int
+	ResourceNames ResourceNames
 	// Secretive says that some of the values are or were secret, so that nothing made from them may be shown.
 	Secretive bool
 	// Timeout, if set, stands in for the Spec's.
@@ -65,9 +65,8 @@ type Previous struct {
 type Outcome struct {
 	Status Status
 	// Values are those that the release was given, without the chart's defaults.
-	Values map[string]any
-	// ResourceNames lists the manifest's objects under "Kind.group/apiVersion".
-	ResourceNames map[string][]string
+	Values        map[string]any
+	ResourceNames ResourceNames
 	// Drift says of each object that is not as the release declares it what is wrong, with no values.
 	Drift []string
 	// Unseen says that the identity may not read all the objects, so that Drift tells nothing.
@@ -89,21 +88,12 @@ type Status struct {
 func (s Status) Deployed() bool { return s.Status == common.StatusDeployed.String() }
 
 func outcomeOf(r *record, documents []manifest.Document) *Outcome {
-	names := map[string][]string{}
-	for _, o := range manifest.Objects(documents) {
-		key := o.GroupKind().String() + "/" + o.APIVersion()
-		names[key] = append(names[key], o.Ref().ID())
-	}
-	for key := range names {
-		slices.Sort(names[key])
-		names[key] = slices.Compact(names[key])
-	}
 	return &Outcome{
 		Status: Status{
 			Name: r.Name, Namespace: r.Namespace, Revision: int64(r.Version), Status: r.Info.Status.String(),
 			Chart: r.Chart.Name(), Version: r.Chart.Metadata.Version, AppVersion: r.Chart.AppVersion(),
 		},
-		Values: chart.PlainValues(r.Config), ResourceNames: names,
+		Values: chart.PlainValues(r.Config), ResourceNames: resourceNamesOf(documents),
 	}
 }
 
@@ -133,6 +123,8 @@ type operation struct {
 	offline bool
 	// replaces is set in a preview, to the ID of the release that this one takes the place of.
 	replaces string
+	// scouted waits for the objects that [operation.scout] reads, and is nil without that.
+	scouted func() items
 }
 
 func (e *Env) begin(ctx context.Context, request Request) (context.Context, *operation, error) {
