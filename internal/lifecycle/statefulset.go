@@ -16,6 +16,7 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/object"
 	"github.com/fairlead-dev/fairlead/internal/plan"
+	"github.com/fairlead-dev/fairlead/internal/ready"
 	"github.com/fairlead-dev/fairlead/internal/settings"
 )
 
@@ -191,14 +192,22 @@ func (u *update) align(ctx context.Context, set object.Object) (object.Object, e
 // alignPod replaces a pod if need be, and waits until it is ready. So it does for one that an interrupted run has
 // replaced, and whatever skipAwait says: only one pod may be down at a time.
 func (u *update) alignPod(ctx context.Context, set, pod object.Object) error {
-	if plan.Wedged(pod, set) {
-		u.Report.Status(fmt.Sprintf("replacing pod %s, whose volumes or subdomain cannot be updated", pod.Name()))
+	replace := plan.Wedged(pod, set)
+	if !replace && !pod.Holds("Ready") { // an earlier run may have given it a template that has since been mended
+		observed, err := u.waiter.Until(ctx, set.Ref(), func(current object.Object) bool { return !ready.Unobserved(current) })
+		if err != nil {
+			return err
+		}
+		replace = observed != nil && ready.Outdated(observed, pod)
+	}
+	if replace {
+		u.Report.Status(fmt.Sprintf("replacing pod %s, which Kubernetes cannot bring up to date", pod.Name()))
 		if _, err := u.Client.Delete(ctx, pod.Ref(), cluster.Deletion{UID: pod.UID()}); err != nil && !apierrors.IsConflict(err) {
 			return err
 		}
 	}
 	next, err := u.waiter.Until(ctx, pod.Ref(), func(current object.Object) bool {
-		return current != nil && !current.Terminating() && !plan.Wedged(current, set)
+		return current != nil && !current.Terminating() && !plan.Wedged(current, set) && (!replace || current.UID() != pod.UID())
 	})
 	if err != nil {
 		return err

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/object"
@@ -66,6 +69,9 @@ type wait struct {
 	row      row
 	// troubled is the last explanation in which something was wrong with an object below this one.
 	troubled []ready.Finding
+	// obstacle is the pod that the last explanation found in the way, and cleared has the names of those dealt with.
+	obstacle object.Object
+	cleared  []string
 }
 
 func (w *Waiter) newWait(o object.Object, g goal, report Reporter) *wait {
@@ -138,7 +144,9 @@ func (x *wait) follow(ctx context.Context) error {
 		case <-x.details.Changed():
 		case <-expired:
 		case <-explain:
-			if explain = nil; x.show() {
+			said := x.show()
+			x.clearObstacle(ctx)
+			if explain = nil; said {
 				continue // Nothing is left to say until something changes.
 			}
 		case <-ctx.Done():
@@ -186,7 +194,10 @@ func (x *wait) judgeOnce(ctx context.Context) (complete bool) {
 }
 
 func (x *wait) findings() (findings []ready.Finding, complete bool) {
-	complete = x.details.Pass(func() { findings = x.explain(x.current, surroundings{view: x.details, writes: &x.writes}) })
+	complete = x.details.Pass(func() {
+		around := surroundings{view: x.details, writes: &x.writes}
+		findings, x.obstacle = x.explain(x.current, around), ready.Obstacle(ready.Subject{Object: x.current, Write: x.write}, around)
+	})
 	findings = ready.Beyond(x.verdict, findings)
 	if ready.TroubleBelow(findings) {
 		x.troubled = findings
@@ -221,6 +232,25 @@ func (x *wait) show() bool {
 		x.report.Status(text)
 	}
 	return !later
+}
+
+// clearObstacle deletes the pod that a rollout is stuck behind, unless that has changed since it was judged. It does
+// so once for each name, since the controller may bring a pod back with its earlier template.
+func (x *wait) clearObstacle(ctx context.Context) {
+	pod := x.obstacle
+	if pod == nil || slices.Contains(x.cleared, pod.Name()) {
+		return
+	}
+	_, err := x.client.Delete(ctx, pod.Ref(), cluster.Deletion{UID: pod.UID(), ResourceVersion: pod.ResourceVersion()})
+	switch {
+	case apierrors.IsConflict(err), ctx.Err() != nil:
+		return
+	case err != nil:
+		x.report.Warn("the rollout is stuck: " + Failure("delete", pod.Ref(), err).Error())
+	default:
+		x.report.Note(fmt.Sprintf("deleted pod %s, which had an earlier template and was not ready, so that the rollout can go on", pod.Name()))
+	}
+	x.cleared = append(x.cleared, pod.Name())
 }
 
 // investigate gathers the explanation for the end of a wait, with logs. It works on past a deadline.

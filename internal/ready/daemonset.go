@@ -1,7 +1,7 @@
 package ready
 
 func judgeDaemonSet(s Subject, _ Surroundings) Verdict {
-	if unobserved(s.Object) {
+	if Unobserved(s.Object) {
 		return notObserved
 	}
 	want := s.Int("status", "desiredNumberScheduled")

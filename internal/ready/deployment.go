@@ -14,7 +14,7 @@ func judgeDeployment(s Subject, _ Surroundings) Verdict {
 	if s.Bool("spec", "paused") {
 		return readyBut("it is paused, so no change of its pods is rolled out until it is resumed")
 	}
-	if unobserved(s.Object) {
+	if Unobserved(s.Object) {
 		return notObserved
 	}
 	v := rolloutProgress(s.Object)

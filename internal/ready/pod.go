@@ -73,6 +73,18 @@ func entry(list []object.Object, name string) object.Object {
 
 func scheduled(pod object.Object) bool { return pod.Str("spec", "nodeName") != "" }
 
+// cannotStart reports whether a pod has no node that will take it, or a container that is kept from running.
+func cannotStart(pod object.Object) bool {
+	return pod.Condition("PodScheduled").Str("reason") == "Unschedulable" ||
+		slices.ContainsFunc(slices.Concat(pod.Maps("status", "initContainerStatuses"), pod.Maps("status", "containerStatuses")), blocked)
+}
+
+// blocked reports whether a container waits for anything but its turn.
+func blocked(status object.Object) bool {
+	reason := status.Str("state", "waiting", "reason")
+	return reason != "" && reason != "ContainerCreating" && reason != "PodInitializing"
+}
+
 func explainOwnedPods(o object.Object, around Surroundings) []Finding {
 	pods, known := around.Owned(object.Pod, o)
 	return explainPods(pods, known, around)
@@ -159,7 +171,7 @@ func explainContainer(pod object.Object, role string, status object.Object) []Fi
 		return []Finding{explainExit(pod, name, status, exit, previous)}
 	case state.Map("running") != nil:
 		return []Finding{pending(name + " is running but not ready")}
-	case reason == "" || reason == "ContainerCreating" || reason == "PodInitializing":
+	case !blocked(status):
 		return nil
 	}
 	f := trouble(name + ": " + because(state.Map("waiting")))

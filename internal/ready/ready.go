@@ -164,8 +164,8 @@ func Vanished(last object.Object, goneFor time.Duration, around Surroundings) Ve
 	return failed("it was deleted before it became ready")
 }
 
-// unobserved reports whether a controller that always records what it has seen has yet to see this spec.
-func unobserved(o object.Object) bool {
+// Unobserved reports whether a controller that always records what it has seen has yet to see this spec.
+func Unobserved(o object.Object) bool {
 	return o.Int("status", "observedGeneration") < o.Int("metadata", "generation")
 }
 

@@ -43,6 +43,7 @@ type fixture struct {
 	Asks     []string // The kinds that the verdict may look at, which is what it costs.
 	Want     string   // The verdict, then the explanation.
 	Row      string   // If given, the status row.
+	Deletes  string   // The pod that is in the way.
 }
 
 func TestStates(t *testing.T) {
@@ -135,6 +136,9 @@ func (f fixture) run(t *testing.T, base json.RawMessage) {
 	if v.State != Ready {
 		findings = Beyond(v, Explain(s.Object, around))
 		got += Tree(findings, Fine)
+	}
+	if pod := Obstacle(s, around); pod.Name() != f.Deletes {
+		t.Errorf("the pod to delete is %q, want %q", pod.Name(), f.Deletes)
 	}
 	if s.Is(object.Service) && len(Crashes(findings)) > 0 {
 		t.Error("the output of another resource's container would be shown")

@@ -3,7 +3,7 @@ package ready
 func judgeReplicationController(s Subject, _ Surroundings) Verdict {
 	want, total, available := wantedReplicas(s.Object), s.Int("status", "replicas"), s.Int("status", "availableReplicas")
 	switch {
-	case unobserved(s.Object):
+	case Unobserved(s.Object):
 		return notObserved
 	case total > want:
 		return waiting("it is scaling down from %d to %d replicas", total, want)

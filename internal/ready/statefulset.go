@@ -2,12 +2,13 @@ package ready
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/fairlead-dev/fairlead/internal/object"
 )
 
 func judgeStatefulSet(s Subject, around Surroundings) Verdict {
-	if unobserved(s.Object) {
+	if Unobserved(s.Object) {
 		return notObserved
 	}
 	want, total := wantedReplicas(s.Object), s.Int("status", "replicas")
@@ -78,8 +79,10 @@ func rolled(set, pod object.Object) bool {
 
 // due reports whether the controller has yet to replace a pod with one of the current revision.
 func due(set, pod object.Object) bool {
-	return rolled(set, pod) && pod.Label("controller-revision-hash") != set.Str("status", "updateRevision")
+	return rolled(set, pod) && revisionOf(pod) != set.Str("status", "updateRevision")
 }
+
+func revisionOf(pod object.Object) string { return pod.Label("controller-revision-hash") }
 
 func updatesOnDelete(o object.Object) bool {
 	return o.Str("spec", "updateStrategy", "type") == "OnDelete"
@@ -90,18 +93,56 @@ func readyOnDelete(updated, want int64) Verdict {
 		updated, want)
 }
 
+// Outdated reports whether a pod is not ready, and has a template that its StatefulSet is to replace.
+func Outdated(set, pod object.Object) bool {
+	return !Unobserved(set) && due(set, pod) && !pod.Terminating() && !pod.Holds("Ready")
+}
+
+// stuckBehind returns the outdated pod that holds up a rollout, or nil. Under OrderedReady the controller stops at the
+// first pod that is not ready, and does not even replace that one.
+func stuckBehind(set object.Object, pods []object.Object) object.Object {
+	unready := slices.DeleteFunc(slices.Clone(pods), func(pod object.Object) bool { return pod.Holds("Ready") && !pod.Terminating() })
+	if set.Str("spec", "podManagementPolicy") == "Parallel" || len(unready) == 0 {
+		return nil
+	}
+	first := slices.MinFunc(unready, func(a, b object.Object) int {
+		return object.Ordinal(a.Name(), set.Name()) - object.Ordinal(b.Name(), set.Name())
+	})
+	if !Outdated(set, first) {
+		return nil
+	}
+	return first
+}
+
+// Obstacle returns a pod that has to be deleted for the write of a StatefulSet to be rolled out, or nil. The rollout
+// would delete it anyway, but it is spared while it may be on its way up, as a database is that replays its log, and
+// while the new template has a pod that is not ready either.
+func Obstacle(s Subject, around Surroundings) object.Object {
+	if !s.Is(object.StatefulSet) || s.Write == nil || s.Terminating() {
+		return nil
+	}
+	pods, _ := around.Owned(object.Pod, s.Object)
+	pod := stuckBehind(s.Object, pods)
+	if pod == nil || slices.ContainsFunc(pods, func(other object.Object) bool {
+		return revisionOf(other) == s.Str("status", "updateRevision") && !other.Holds("Ready")
+	}) {
+		return nil
+	}
+	abandoned := revisionOf(pod) != s.Str("status", "currentRevision") // by a rollout that never ended
+	wasDown := s.Write.Before != nil && s.Write.Before.Int("status", "readyReplicas") == 0
+	if abandoned || cannotStart(pod) || wasDown && podFinding(pod, around).worst() == Trouble {
+		return pod
+	}
+	return nil
+}
+
 func explainStatefulSet(o object.Object, around Surroundings) []Finding {
 	var findings []Finding
 	pods, known := around.Owned(object.Pod, o)
-	for _, pod := range pods {
-		// In this mode the controller touches no pod while one is unready, not even to replace that one.
-		if o.Str("spec", "podManagementPolicy") != "Parallel" && !unobserved(o) && due(o, pod) && !pod.Terminating() &&
-			podFinding(pod, around).worst() == Trouble {
-			findings = append(findings, trouble(fmt.Sprintf(
-				"the rollout is stuck behind pod %s, which has an earlier template and is not ready (`kubectl delete %s` lets it go on)",
-				pod.Name(), pod.Ref().Kubectl())))
-			break
-		}
+	if pod := stuckBehind(o, pods); pod != nil && podFinding(pod, around).worst() == Trouble {
+		findings = append(findings, trouble(fmt.Sprintf(
+			"the rollout is stuck behind pod %s, which has an earlier template and is not ready (`kubectl delete %s` lets it go on)",
+			pod.Name(), pod.Ref().Kubectl())))
 	}
 	return append(findings, explainPods(pods, known, around)...)
 }

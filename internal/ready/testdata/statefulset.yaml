@@ -3,7 +3,7 @@ base:
   kind: StatefulSet
   metadata: {name: db, namespace: shop, uid: db, generation: 2}
   spec: {replicas: 3}
-  status: {observedGeneration: 2, replicas: 3, updatedReplicas: 3, readyReplicas: 3, updateRevision: new}
+  status: {observedGeneration: 2, replicas: 3, updatedReplicas: 3, readyReplicas: 3, currentRevision: old, updateRevision: new}
 states:
   - name: rolled out
     want: "Ready: 3 of 3 replicas are updated and ready"
@@ -89,9 +89,10 @@ states:
       Waiting: pod db-7 is not updated yet
       └─ Pod db-7: it is running and ready
   - name: mended behind a broken pod
-    object: {status: {updatedReplicas: 2, readyReplicas: 2}}
+    object: &stuck {status: {updatedReplicas: 2, readyReplicas: 2}}
     around:
-      - kind: Pod
+      - &broken
+        kind: Pod
         metadata: {name: db-2, ownerReferences: [{uid: db}], labels: {controller-revision-hash: broken}}
         spec: {nodeName: node}
         status: {containerStatuses: [{name: db, state: {waiting: {reason: ErrImagePull}}}]}
@@ -100,3 +101,54 @@ states:
       ├─ the rollout is stuck behind pod db-2, which has an earlier template and is not ready (`kubectl delete pod db-2 -n shop` lets it go on)
       └─ Pod db-2: it is starting
          └─ container db: ErrImagePull
+  - name: written behind a pod that never could start
+    object: *stuck
+    write: &written {before: {}}
+    around: [&old {<<: *broken, metadata: {name: db-1, ownerReferences: [{uid: db}], labels: {controller-revision-hash: old}}}]
+    deletes: db-1
+    want: |
+      Waiting: 2 of 3 replicas are updated
+      ├─ the rollout is stuck behind pod db-1, which has an earlier template and is not ready (`kubectl delete pod db-1 -n shop` lets it go on)
+      └─ Pod db-1: it is starting
+         └─ container db: ErrImagePull
+  - name: written, and a pod with the new template is no better
+    object: *stuck
+    write: *written
+    around: [*old, {kind: Pod, metadata: {name: db-2, ownerReferences: [{uid: db}], labels: {controller-revision-hash: new}}}]
+    want: |
+      Waiting: 2 of 3 replicas are updated
+      ├─ the rollout is stuck behind pod db-1, which has an earlier template and is not ready (`kubectl delete pod db-1 -n shop` lets it go on)
+      ├─ Pod db-1: it is starting
+      │  └─ container db: ErrImagePull
+      └─ Pod db-2: it is not scheduled yet
+  - name: written behind a pod that recovers from a crash
+    object: *stuck
+    write: *written
+    around:
+      - <<: *old
+        status: &recovering {phase: Running, containerStatuses: [{name: db, state: {running: {}}, lastState: {terminated: {exitCode: 137}}}]}
+    want: |
+      Waiting: 2 of 3 replicas are updated
+      ├─ the rollout is stuck behind pod db-1, which has an earlier template and is not ready (`kubectl delete pod db-1 -n shop` lets it go on)
+      └─ Pod db-1: it is running but not ready
+         └─ container db ended with exit code 137
+  - name: written behind a running pod of a rollout that never ended
+    object: *stuck
+    write: *written
+    around: [{<<: *broken, status: {phase: Running}}]
+    deletes: db-2
+    want: &running |
+      Waiting: 2 of 3 replicas are updated
+      └─ Pod db-2: it is running but not ready
+  - name: written in parallel, where the controller replaces it
+    object: {<<: *stuck, spec: {podManagementPolicy: Parallel}}
+    write: *written
+    around: [{<<: *broken, status: {phase: Running}}]
+    want: *running
+  - name: written behind a pod that the program replaces by hand
+    object: {<<: *stuck, spec: {updateStrategy: {type: OnDelete}}}
+    write: *written
+    around: [{<<: *broken, status: {phase: Running}}]
+    want: |
+      Waiting: 2 of 3 replicas are ready
+      └─ Pod db-2: it is running but not ready
