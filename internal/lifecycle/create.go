@@ -24,6 +24,9 @@ func (o *Objects) Create(ctx context.Context, c Call, desired state.Value) (stat
 		saved.FieldManager = o.fieldManager(desired.Object, o.repeatableManager(c, desired.Object))
 	}
 	saved.FieldManager = c.managerFor(desired, saved.FieldManager)
+	if err := o.guardTainted(cluster.Optional(ctx), c, desired.Object); err != nil {
+		return state.Checkpoint{}, err
+	}
 	if c.Preview {
 		return o.previewCreate(cluster.Optional(ctx), c, saved)
 	}

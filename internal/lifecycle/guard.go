@@ -35,6 +35,8 @@ type Removal struct {
 	// Moved is set if the successor is in another cluster, and InPlace if it is a StatefulSet made anew around
 	// the old one's pods and claims.
 	Moved, InPlace bool
+	// Unmounted is set if the step only takes a claim from its workload, ahead of the delete.
+	Unmounted bool
 	// Unsure is set if the step rests on unknown values. It is then only warned of, and judged again once they are known.
 	Unsure bool
 }
@@ -79,6 +81,8 @@ func (g *Guard) Check(ctx context.Context, r Removal, report Reporter) error {
 
 func (r Removal) verb() string {
 	switch {
+	case r.Unmounted:
+		return "unmount"
 	case r.InPlace:
 		return "change"
 	case r.Successor != nil:

@@ -30,8 +30,12 @@ func (s Setting) newMark(urn string) string { return NewMark(urn) + "-" + shortH
 
 // unrecorded reports whether this very stack made an object for this resource, and does not have it in state.
 func (s Setting) unrecorded(live object.Object, urn string) bool {
-	ours := s.ProviderID != "" && madeFor(live, urn) && strings.HasSuffix(markOf(live), "-"+shortHash(s.ProviderID))
-	return ours && s.Memory.Resources.Get(urn).Old.Name() != live.Name()
+	return s.madeHere(live) && madeFor(live, urn) && s.Memory.Resources.Get(urn).Old.Name() != live.Name()
+}
+
+// madeHere reports whether this very provider resource made an object.
+func (s Setting) madeHere(live object.Object) bool {
+	return s.ProviderID != "" && strings.HasSuffix(markOf(live), "-"+shortHash(s.ProviderID))
 }
 
 // repeatableManager returns a field manager for a new Patch that a run after a killed one arrives at too, or the

@@ -22,6 +22,9 @@ func (o *Objects) Update(ctx context.Context, c Call, prior Prior, desired state
 	if saved.FieldManager = u.write.Manager; !c.Patch {
 		saved.Concealed = nil // or a value could never cease to be secret
 	}
+	if err := o.guardMounts(cluster.Optional(ctx), prior.Live, desired.Object); err != nil {
+		return state.Checkpoint{}, err
+	}
 	if c.Preview {
 		return u.preview(cluster.Optional(ctx), saved)
 	}
