@@ -20,6 +20,8 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/settings"
 )
 
+const madeAnew = "is made anew around its pods and claims, which stay: Kubernetes cannot update these fields in place"
+
 var claimTemplates = object.MustParsePaths("spec.volumeClaimTemplates")
 
 // unfinished returns a change that makes a StatefulSet an update while its recreation has steps left.
@@ -87,7 +89,7 @@ func (u *update) recreate(ctx context.Context) (object.Object, error) {
 		return nil, err
 	}
 	if u.Preview {
-		u.Report.Note("is made anew around its pods and claims, which stay: Kubernetes cannot update these fields in place")
+		u.Report.Note(madeAnew)
 		return object.Merge(nil, successor, u.live), nil
 	}
 
@@ -97,17 +99,25 @@ func (u *update) recreate(ctx context.Context) (object.Object, error) {
 			return nil, err
 		}
 	}
-	set, err := u.Client.Create(ctx, successor, cluster.Write{Manager: plan.PlainManager})
-	if apierrors.IsAlreadyExists(err) { // the answer was lost
-		set, err = u.Client.Get(ctx, successor.Ref())
-	}
-	if err != nil || set == nil {
-		return nil, cmp.Or(err, errMissing)
+	set, err := u.createAgain(ctx, successor, cluster.Write{Manager: plan.PlainManager})
+	if err != nil {
+		return nil, err
 	}
 	if set, err = u.restoreManagers(ctx, set, old); err != nil {
 		return set, err
 	}
 	return u.align(ctx, set)
+}
+
+func (s Setting) createAgain(ctx context.Context, successor object.Object, w cluster.Write) (object.Object, error) {
+	set, err := s.Client.Create(ctx, successor, w)
+	if apierrors.IsAlreadyExists(err) { // the answer was lost
+		set, err = s.Client.Get(ctx, successor.Ref())
+	}
+	if err != nil || set == nil {
+		return nil, cmp.Or(err, errMissing)
+	}
+	return set, nil
 }
 
 // lastKnownSet stands in for a set that is absent midway. An autoscaler may have added pods since it was last seen.
@@ -145,12 +155,10 @@ func (u *update) deleteAlone(ctx context.Context, set object.Object) error {
 // restoreManagers gives the fields of the new set back to those who owned them in the old one. Otherwise all would
 // be ours, and the next apply would remove what others had added, such as the annotation of a restart.
 func (u *update) restoreManagers(ctx context.Context, set, old object.Object) (object.Object, error) {
-	entries := old.List("metadata", "managedFields")
-	if u.merging = true; len(entries) == 0 || !u.Config.ServerSideApply {
+	if u.merging = true; len(old.List("metadata", "managedFields")) == 0 || !u.Config.ServerSideApply {
 		return set, nil
 	}
-	patch := object.Object{"metadata": map[string]any{"uid": set.UID(), "managedFields": entries}}
-	restored, err := u.Client.MergePatch(ctx, set.Ref(), patch, cluster.Write{Manager: plan.PlainManager})
+	restored, err := u.handBack(ctx, set, old, cluster.Write{Manager: plan.PlainManager})
 	if err != nil {
 		return set, err
 	}
@@ -160,6 +168,12 @@ func (u *update) restoreManagers(ctx context.Context, set, old object.Object) (o
 		return set, err
 	}
 	return restored, nil
+}
+
+// handBack gives a set the managedFields of another.
+func (s Setting) handBack(ctx context.Context, set, from object.Object, w cluster.Write) (object.Object, error) {
+	patch := object.Object{"metadata": map[string]any{"uid": set.UID(), "managedFields": from.List("metadata", "managedFields")}}
+	return s.Client.MergePatch(ctx, set.Ref(), patch, w)
 }
 
 // align grows the claims and replaces the pods that the controller cannot bring into line.

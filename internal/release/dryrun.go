@@ -110,11 +110,14 @@ func (op *operation) judge(ctx context.Context, r *revision, it *item, refusal e
 	case err == nil, apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err), op.DisableOpenAPIValidation:
 	case it.live != nil && r.hasLengthyHooks() && plan.AllImmutable(cluster.Causes(err)):
 		report.Warn(fmt.Sprintf("the update will fail unless a hook deletes it first: %v", err))
+	case cluster.Is[resizeError](err) && r.hasLengthyHooks():
+		report.Warn(fmt.Sprintf("the update will fail unless a hook sees to this first: %v", err))
 	case r.mayRedefine(it.wanted) && apierrors.IsInvalid(err):
 		report.Warn(fmt.Sprintf("the update will fail unless a hook changes its CustomResourceDefinition first: %v", err))
 	case op.holdsPorts(ctx, refusal):
 		report.Warn("its ports or addresses are held by" + outgoing)
-	case apierrors.IsForbidden(err) && r.hasHooksAt(r.pre): // they may bring the permission, or what the object refers to
+	case apierrors.IsForbidden(err) && r.hasHooksAt(r.pre) && !cluster.Is[resizeError](err):
+		// they may bring the permission, or what the object refers to
 	case !op.Excuse(op.Report, it.wanted, err):
 		return err
 	}

@@ -39,7 +39,8 @@ func wayPastImmutable(kind string) string {
 	switch kind {
 	case object.StatefulSet.Kind:
 		return "Put the value back, or delete the StatefulSet with `kubectl delete --cascade=orphan`, which leaves its pods " +
-			"and claims as they are, so that the upgrade can make it anew"
+			"and claims as they are, so that the upgrade can make it anew. Existing claims keep their size and class even then, " +
+			"and a claim template under a new name starts empty"
 	case object.Claim.Kind, "PersistentVolume", object.CRD.Kind:
 		return "Put the value back"
 	}

@@ -3,6 +3,7 @@ package release
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/fairlead-dev/fairlead/internal/lifecycle"
@@ -53,3 +54,10 @@ func (s subject) Status(text string) {
 }
 
 func (s subject) Warn(text string) { s.Reporter.Warn(fmt.Sprintf("%s: %s", s.ref, text)) }
+
+func (s subject) Note(text string) {
+	if !strings.HasPrefix(text, s.ref.String()) {
+		text = fmt.Sprintf("%s: %s", s.ref, text)
+	}
+	s.Reporter.Note(text)
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/chart"
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/object"
+	"github.com/fairlead-dev/fairlead/internal/plan"
 )
 
 // converge writes a revision's objects, deletes those that it no longer has, and waits.
@@ -72,6 +73,14 @@ func (op *operation) write(ctx context.Context, r *revision, it *item, w cluster
 
 // update returns the live object with the item's change made to it.
 func (op *operation) update(ctx context.Context, r *revision, it *item, w cluster.Write) (object.Object, error) {
+	written, err := op.updateInPlace(ctx, r, it, w)
+	if it.wanted.Is(object.StatefulSet) && plan.AllImmutable(cluster.Causes(err)) {
+		return op.resize(ctx, r, it, w, err)
+	}
+	return written, err
+}
+
+func (op *operation) updateInPlace(ctx context.Context, r *revision, it *item, w cluster.Write) (object.Object, error) {
 	switch {
 	case it.settled():
 		return it.live, nil
