@@ -7,6 +7,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -52,22 +53,16 @@ func patchFor(before, wanted, live object.Object, restore bool) (patch, error) {
 		before.Remove("spec", "replicas")
 		wanted.Remove("spec", "replicas")
 	}
-	var texts [3][]byte
-	for i, o := range []object.Object{before, wanted, bearingOn(wanted, live)} {
-		var err error
-		if texts[i], err = json.Marshal(o); err != nil {
-			return patch{}, err
+	live = bearingOn(wanted, live)
+	if typed, err := scheme.Scheme.New(wanted.GVK()); err == nil && !wanted.Is(object.CRD) {
+		// This fails on a field that our types lack, or a list element without its key. The server is to judge those.
+		if p, err := strategicPatch(typed, before, wanted, live); err == nil {
+			return p, nil
 		}
 	}
-	if typed, err := scheme.Scheme.New(wanted.GVK()); err == nil && !wanted.Is(object.CRD) {
-		keys, err := strategicpatch.NewPatchMetaFromStruct(typed)
-		if err != nil {
-			return patch{}, err
-		}
-		// This fails on a field that our types lack, or a list element without its key. The server is to judge those.
-		if body, err := strategicpatch.CreateThreeWayMergePatch(texts[0], texts[1], texts[2], keys, true); err == nil {
-			return patch{types.StrategicMergePatchType, body}, nil
-		}
+	texts, err := asJSON(before, wanted, live)
+	if err != nil {
+		return patch{}, err
 	}
 	if _, builtin := object.Builtin(wanted.GVK()); builtin || restore {
 		body, err := jsonmergepatch.CreateThreeWayJSONMergePatch(texts[0], texts[1], texts[2])
@@ -75,6 +70,48 @@ func patchFor(before, wanted, live object.Object, restore bool) (patch, error) {
 	}
 	body, err := jsonpatch.CreateMergePatch(texts[0], texts[1])
 	return patch{types.MergePatchType, body}, err
+}
+
+// strategicPatch merges as Helm does. Where the server would confuse the elements of a list in that, the merge is
+// made here, and the server gets its outcome.
+func strategicPatch(typed any, before, wanted, live object.Object) (patch, error) {
+	keys, err := strategicpatch.NewPatchMetaFromStruct(typed)
+	if err != nil {
+		return patch{}, err
+	}
+	sides := []object.Object{before, wanted, live}
+	shared := slices.ContainsFunc(sides, object.HasSharedKeys)
+	for i := 0; shared && i < len(sides); i++ {
+		sides[i] = object.WithUniqueKeys(sides[i])
+	}
+	texts, err := asJSON(sides...)
+	if err != nil {
+		return patch{}, err
+	}
+	body, err := strategicpatch.CreateThreeWayMergePatch(texts[0], texts[1], texts[2], keys, true)
+	if err != nil || !shared {
+		return patch{types.StrategicMergePatchType, body}, err
+	}
+	var merged map[string]any
+	if body, err = strategicpatch.StrategicMergePatchUsingLookupPatchMeta(texts[2], body, keys); err == nil {
+		err = utiljson.Unmarshal(body, &merged)
+	}
+	if err != nil {
+		return patch{}, err
+	}
+	object.RestoreKeys(merged)
+	if texts, err = asJSON(live, merged); err == nil {
+		body, err = jsonpatch.CreateMergePatch(texts[0], texts[1])
+	}
+	return patch{types.MergePatchType, body}, err
+}
+
+func asJSON(objects ...object.Object) (texts [][]byte, err error) {
+	texts = make([][]byte, len(objects))
+	for i := 0; err == nil && i < len(objects); i++ {
+		texts[i], err = json.Marshal(objects[i])
+	}
+	return texts, err
 }
 
 // bearingOn returns the parts of a live object that a patch is computed from. Its status and managedFields are most

@@ -19,6 +19,7 @@ func parse(t *testing.T, head, fields string) object.Object {
 func TestPatches(t *testing.T) {
 	const (
 		deployment = "apiVersion: apps/v1, kind: Deployment"
+		service    = "apiVersion: v1, kind: Service"
 		widget     = "apiVersion: example.com/v1, kind: Widget"
 		scaled     = "metadata: {managedFields: [{manager: kube-controller-manager, subresource: scale, fieldsV1: {'f:spec': {'f:replicas': {}}}}]}, "
 		byHand     = "metadata: {managedFields: [{manager: kubectl, subresource: scale, fieldsV1: {'f:spec': {'f:replicas': {}}}}]}, "
@@ -54,6 +55,26 @@ func TestPatches(t *testing.T) {
 		"a key taken out of stringData goes": {
 			"apiVersion: v1, kind: Secret", []string{"stringData: {a: x, b: x}"}, "stringData: {a: x}", "data: {a: eA==, b: eA==}", false,
 			`{"data":{"b":null}}`,
+		},
+		"a port is added under a second protocol": {
+			service, []string{"spec: {ports: [{port: 53}]}"}, "spec: {ports: [{port: 53}, {port: 53, protocol: UDP}]}",
+			"spec: {ports: [{port: 53, protocol: TCP, nodePort: 30053}]}", false,
+			`{"spec":{"ports":[{"nodePort":30053,"port":53,"protocol":"TCP"},{"port":53,"protocol":"UDP"}]}}`,
+		},
+		"and taken out without the first": {
+			service, []string{"spec: {ports: [{port: 53, protocol: UDP}, {port: 53}]}"}, "spec: {ports: [{port: 53}]}",
+			"spec: {ports: [{port: 53, protocol: UDP, nodePort: 30054}, {port: 53, protocol: TCP, nodePort: 30053}]}", false,
+			`{"spec":{"ports":[{"nodePort":30053,"port":53,"protocol":"TCP"}]}}`,
+		},
+		"two such ports that are as declared need nothing": {
+			service, []string{"spec: {ports: [{port: 53}, {port: 53, protocol: UDP}]}"}, "spec: {ports: [{port: 53}, {port: 53, protocol: UDP}]}",
+			"spec: {ports: [{port: 53, protocol: TCP, nodePort: 30053}, {port: 53, protocol: UDP, nodePort: 30054}]}", true, `{}`,
+		},
+		"a variable is set a second time, and what was injected stays": {
+			"apiVersion: v1, kind: Pod", []string{"spec: {containers: [{name: a, env: [{name: A, value: x}]}]}"},
+			"spec: {containers: [{name: a, env: [{name: A, value: x}, {name: A, value: z}]}]}",
+			"spec: {containers: [{name: sidecar}, {name: a, env: [{name: A, value: x}]}]}", false,
+			`{"spec":{"containers":[{"name":"sidecar"},{"env":[{"name":"A","value":"x"},{"name":"A","value":"z"}],"name":"a"}]}}`,
 		},
 		"an operator's change to a custom resource stays": {
 			widget, []string{"spec: {a: 1, b: 1}"}, "spec: {a: 1, b: 2}", "spec: {a: 9, b: 1}", false, `{"spec":{"b":2}}`,
