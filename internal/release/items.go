@@ -32,6 +32,7 @@ type item struct {
 	// created is set once this operation has made the object, and former holds what it was if it has changed it.
 	created bool
 	former  object.Object
+	scaling
 	trial
 }
 

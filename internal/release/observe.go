@@ -15,9 +15,16 @@ import (
 // worthListing is the number of objects of a kind in a namespace from which one list beats reading each.
 const worthListing = 4
 
-// observe reads the live object of each item, with one list for many where it may.
+// observe fills in what the cluster has of each item.
 func (op *operation) observe(ctx context.Context, all items) error {
-	all = op.unscouted(all.where(func(it *item) bool { return it.ref.Name != "" }))
+	if err := op.readLives(ctx, op.unscouted(all.where(func(it *item) bool { return it.ref.Name != "" }))); err != nil {
+		return err
+	}
+	return op.observeScaling(ctx, all)
+}
+
+// readLives makes one list for many where it may.
+func (op *operation) readLives(ctx context.Context, all items) error {
 	byCollection := map[object.Ref]items{}
 	for _, it := range all {
 		byCollection[it.ref.Collection()] = append(byCollection[it.ref.Collection()], it)

@@ -32,28 +32,28 @@ func (p patch) empty() bool { return string(p.body) == "{}" }
 func (it *item) patch(restore bool) (patch, error) {
 	if len(it.before) == 1 && !it.unproven && object.Equal(it.before[0], it.wanted) {
 		declared := object.Normalize(it.wanted)
-		return patchFor(declared, declared, it.live, restore)
+		return it.patchFor(declared, declared, restore)
 	}
-	return patchFor(it.everDeclared(), it.wanted, it.live, restore || it.unproven)
+	return it.patchFor(it.everDeclared(), it.wanted, restore || it.unproven)
 }
 
 // patchFor returns what turns the live object into the wanted one, and removes what only before declared.
 //
 // Helm leaves alone what others changed in a custom resource, since operators write to theirs, and so do we unless
 // asked to restore it.
-func patchFor(before, wanted, live object.Object, restore bool) (patch, error) {
+func (it *item) patchFor(before, wanted object.Object, restore bool) (patch, error) {
 	if before == nil {
 		before, restore = wanted, true
 	}
 	if wanted.Is(object.Secret) { // the server ignores the removal of a key from stringData
 		before, wanted = object.Normalize(before), object.Normalize(wanted)
 	}
-	if plan.Scaler(live) != "" && object.Equal(before.Get("spec", "replicas"), wanted.Get("spec", "replicas")) {
+	if it.cedesReplicas(before, wanted) {
 		before, wanted = before.Clone(), wanted.Clone()
 		before.Remove("spec", "replicas")
 		wanted.Remove("spec", "replicas")
 	}
-	live = bearingOn(wanted, live)
+	live := bearingOn(wanted, it.live)
 	if typed, err := scheme.Scheme.New(wanted.GVK()); err == nil && !wanted.Is(object.CRD) {
 		// This fails on a field that our types lack, or a list element without its key. The server is to judge those.
 		if p, err := strategicPatch(typed, before, wanted, live); err == nil {
@@ -133,16 +133,15 @@ func isHelm(m object.Manager) bool {
 
 // mayDiffer reports whether the live object might not be as declared. Only the server can tell for sure, since it
 // defaults and drops fields, and admission changes them.
-func mayDiffer(declared, live object.Object) bool {
-	declared = object.Normalize(declared)
-	p, err := patchFor(declared, declared, live, true)
+func (it *item) mayDiffer() bool {
+	declared := object.Normalize(it.wanted)
+	p, err := it.patchFor(declared, declared, true)
 	return err != nil || !p.empty()
 }
 
 // settled reports whether an item that exists needs no write.
 func (it *item) settled() bool {
-	return !slices.ContainsFunc(it.before, func(o object.Object) bool { return !object.Equal(o, it.wanted) }) &&
-		!mayDiffer(it.wanted, it.live)
+	return !slices.ContainsFunc(it.before, func(o object.Object) bool { return !object.Equal(o, it.wanted) }) && !it.mayDiffer()
 }
 
 // everDeclared returns all the fields that any earlier revision declared. One that failed may have added some,

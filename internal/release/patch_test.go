@@ -37,6 +37,9 @@ func TestPatches(t *testing.T) {
 		"unless the chart's number changes": {
 			deployment, []string{"spec: {replicas: 1}"}, "spec: {replicas: 2}", scaled + "spec: {replicas: 4}", false, `{"spec":{"replicas":2}}`,
 		},
+		"or the chart gives up the number": {
+			deployment, []string{"spec: {replicas: 1}"}, "spec: {}", scaled + "spec: {replicas: 4}", false, `{}`,
+		},
 		"scaling by hand is taken back": {
 			deployment, []string{"spec: {replicas: 1}"}, "spec: {replicas: 1}", byHand + "spec: {replicas: 4}", false, `{"spec":{"replicas":1}}`,
 		},
@@ -95,5 +98,20 @@ func TestPatches(t *testing.T) {
 				t.Errorf("got %s, %v; want %s", p.body, err, c.want)
 			}
 		})
+	}
+}
+
+func TestReplicasStayWhenTheChartTurnsAutoscalingOn(t *testing.T) {
+	const deployment = "apiVersion: apps/v1, kind: Deployment, metadata: {name: web}"
+	running := parse(t, deployment, "spec: {replicas: 5}")
+	for target, want := range map[string]string{"web": `{}`, "other": `{"spec":{"replicas":null}}`} {
+		all := items{
+			{wanted: parse(t, deployment, "spec: {}"), before: []object.Object{running}, live: running},
+			{wanted: parse(t, "kind: HorizontalPodAutoscaler", "spec: {scaleTargetRef: {kind: Deployment, name: "+target+"}}")},
+		}
+		err := new(operation).observeScaling(t.Context(), all)
+		if p, _ := all[0].patch(false); err != nil || string(p.body) != want {
+			t.Errorf("with an autoscaler for %s: got %s, %v", target, p.body, err)
+		}
 	}
 }
