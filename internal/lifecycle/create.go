@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -155,11 +156,11 @@ func (o *Objects) adopt(ctx context.Context, c Call, saved state.Checkpoint, liv
 	u := o.newUpdate(c, prior, saved.Inputs, nil)
 	u.live, u.adopting = live, true
 	if !o.upserts() && !o.unrecorded(live, c.URN) && !(own && u.changesNothing(ctx)) {
-		return saved, alreadyExists(live, own)
+		return saved, o.alreadyExists(c, live)
 	}
 	written, err := u.run(ctx)
 	if causes := cluster.Causes(err); own && apierrors.IsInvalid(err) && plan.AllImmutable(causes) {
-		return saved, alreadyExists(live, own)
+		return saved, o.alreadyExists(c, live)
 	}
 	if err != nil {
 		return saved, err
@@ -173,13 +174,20 @@ func (o *Objects) adopt(ctx context.Context, c Call, saved state.Checkpoint, liv
 
 func (o *Objects) upserts() bool { return o.Config.Upsert && o.Config.ServerSideApply }
 
-func alreadyExists(live object.Object, own bool) error {
-	what := "it already exists"
-	if own {
+func (o *Objects) alreadyExists(c Call, live object.Object) error {
+	if keyOf(o.Memory.Resources.Get(c.URN).Old) == keyOf(live) {
+		return errors.New("it already exists, and its replacement has the same name. " +
+			"Set the resource option deleteBeforeReplace, or give the new object another name")
+	}
+	what, afresh := "it already exists", ""
+	if madeFor(live, c.URN) {
 		what += ", with other content, made for a resource with this very URN by an interrupted run or by another stack"
 	}
+	if !plan.HoldsData(live) { // kubectl would get round the data guard
+		afresh = fmt.Sprintf("; to start afresh, run `kubectl delete %s`", live.Ref().Kubectl())
+	}
 	return fmt.Errorf("%s. If the resource was renamed, give it an alias. To manage the object that is there, import it "+
-		"or set upsertExistingObjects on the provider; to start afresh, run `kubectl delete %s`", what, live.Ref().Kubectl())
+		"or set upsertExistingObjects on the provider%s", what, afresh)
 }
 
 // previewCreate has the server validate and default a new object. Where it cannot, the inputs stand for the outputs.

@@ -34,6 +34,9 @@ func (o *Objects) Diff(ctx context.Context, c Call, prior Prior, desired state.V
 	if !o.Memory.Resources.Get(c.URN).Checked {
 		return o.diffUnchecked(ctx, c, prior, e)
 	}
+	if err := e.CheckIgnoredImages(); err != nil {
+		return Difference{}, err
+	}
 	changes, err := o.changes(ctx, prior, e)
 	if err != nil {
 		return Difference{}, err

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/object"
@@ -40,4 +43,22 @@ func (u *update) undoesScaling(ctx context.Context) bool {
 	have, _ := u.live.At(replicas)
 	return declared && !u.write.Force && !u.Ignored.Cover(replicas) && !object.Equal(have, want) && !object.Equal(have, was) &&
 		u.autoscaled(ctx, u.live)
+}
+
+var claimSize = object.PathOf("spec", "resources", "requests", "storage")
+
+// leavesSize ignores the size of a claim, after a write was refused over it, if someone else has grown the claim
+// beyond the program. That cannot be taken back.
+func (u *update) leavesSize(ctx context.Context, refusal error) bool {
+	overSize := slices.ContainsFunc(cluster.Causes(refusal), func(c metav1.StatusCause) bool {
+		return strings.TrimPrefix(c.Field, ".") == claimSize.String()
+	})
+	if !overSize || !u.desired.Is(object.Claim) || u.Patch || u.Ignored.Cover(claimSize) || plan.Outgrown(u.desired, u.old) ||
+		u.read(ctx) != nil || !plan.Outgrown(u.desired, u.live) {
+		return false
+	}
+	u.Ignored = append(u.Ignored, claimSize)
+	u.Report.Warn(fmt.Sprintf("%s has been grown beyond the program's %v, and keeps its size. Raise it in the program too",
+		describeClaim(u.live), plan.Size(u.desired)))
+	return true
 }

@@ -126,6 +126,8 @@ func (u *update) learn(ctx context.Context, err error) error {
 			return readErr
 		}
 		return err // The object is as it was, so the 404 or 409 is about something else.
+	case u.leavesSize(ctx, err):
+		return nil
 	case len(conflicts) == 0 && !unfit && (!apierrors.IsInvalid(err) || plan.AllImmutable(cluster.Causes(err))):
 		return err
 	case u.live == nil:
