@@ -46,7 +46,7 @@ func (u *update) statefulSet(ctx context.Context) (object.Object, error) {
 	// A later Kubernetes may take the update, and an earlier run may have made the new set already.
 	trial := u.trial()
 	set, err := trial.run(ctx)
-	u.Ignored, u.blockers = trial.Ignored, trial.blockers
+	u.Ignored, u.blockers, u.disputed = trial.Ignored, trial.blockers, trial.disputed
 	switch {
 	case errors.Is(err, errMissing), err == nil && set.Terminating(), apierrors.IsInvalid(err) && plan.AllImmutable(cluster.Causes(err)):
 		return u.recreate(ctx)

@@ -11,6 +11,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
@@ -39,6 +40,8 @@ type update struct {
 	// merging is set once an apply is known not to serve, and blockers then lists defaults that have to go.
 	merging  bool
 	blockers object.Paths
+	// disputed lists the places where a person has put something that cannot stand beside what the program declares.
+	disputed object.Paths
 	// recreating is set once a StatefulSet has been touched in a way that the next run has to finish.
 	recreating bool
 }
@@ -138,6 +141,9 @@ func (u *update) learn(ctx context.Context, err error) error {
 	if len(conflicts) > 0 {
 		return u.resolve(ctx, conflicts)
 	}
+	if u.dispute(cluster.Causes(err)) {
+		return nil
+	}
 	blockers := plan.Blockers(cluster.Causes(err), u.body(), u.live, u.owners())
 	blockers = slices.DeleteFunc(blockers, u.blockers.Cover)
 	if !unfit && (len(blockers) == 0 || u.Patch) {
@@ -145,6 +151,30 @@ func (u *update) learn(ctx context.Context, err error) error {
 	}
 	u.merging, u.blockers = true, append(u.blockers, blockers...)
 	return nil
+}
+
+// dispute reports whether the object may be invalid only for an edit by hand that meets no conflict, since it has
+// exchanged a declared field for another. A merge then takes that back.
+func (u *update) dispute(causes []metav1.StatusCause) bool {
+	if u.Patch || u.merging && u.disputed != nil {
+		return false
+	}
+	places := plan.Disputed(causes)
+	_, rivals := u.withoutRivals(places)
+	if len(rivals) == 0 {
+		return false
+	}
+	u.merging, u.disputed = true, places
+	u.Report.Note("takes back what was edited by hand: " + rivals.String())
+	return true
+}
+
+func (u *update) withoutRivals(places object.Paths) (object.Object, object.Paths) {
+	if len(places) == 0 {
+		return u.live, nil
+	}
+	byHand := object.OwnersOf(u.live, func(m object.Manager) bool { return plan.IsByHand(m.Name) })
+	return object.WithoutRivals(u.body(), u.live, byHand, places)
 }
 
 // resolve settles conflicts: an autoscaler keeps the replicas, what Pulumi or a person wrote is taken back, and
@@ -288,7 +318,8 @@ func (u *update) merged() object.Object {
 	if len(u.Ignored) > 0 && old != nil {
 		old = object.Ignoring(old, u.live, u.Ignored, u.owners())
 	}
-	merged := object.Merge(marked(old, ""), u.body(), u.live)
+	live, _ := u.withoutRivals(u.disputed)
+	merged := object.Merge(marked(old, ""), u.body(), live)
 	for _, p := range u.blockers {
 		merged.RemoveAt(p)
 	}

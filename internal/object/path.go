@@ -85,6 +85,17 @@ func ParsePath(text string) (Path, error) {
 	return p, nil
 }
 
+// AnyIndex returns the path with a wildcard for each index.
+func (p Path) AnyIndex() Path {
+	p = slices.Clone(p)
+	for i := range p {
+		if p[i].Index >= 0 {
+			p[i] = wildcard
+		}
+	}
+	return p
+}
+
 // Covers reports whether other is p or lies under it. Wildcards in p match anything.
 func (p Path) Covers(other Path) bool {
 	return len(p) <= len(other) && p.Overlaps(other)

@@ -213,6 +213,18 @@ func Blockers(causes []metav1.StatusCause, desired, live object.Object, owners o
 	return blockers
 }
 
+// Disputed returns the places where the server objects to a combination of fields. It names either the place or one
+// of the fields, and counts list elements in an object that we never see.
+func Disputed(causes []metav1.StatusCause) object.Paths {
+	var places object.Paths
+	for _, c := range causes {
+		if p, err := object.ParsePath(c.Field); err == nil && !isImmutable(c) {
+			places = append(places, p.AnyIndex(), p[:len(p)-1].AnyIndex())
+		}
+	}
+	return places
+}
+
 // IsSecondDefault reports whether a new PriorityClass is refused only because the old one is the global default.
 func IsSecondDefault(refusal metav1.Status, old object.Object) bool {
 	return strings.Contains(refusal.Message, "PriorityClass "+old.Name()+" is already marked as default")
