@@ -88,10 +88,11 @@ func (s *server) replacingKeys(ctx context.Context, urn string, c configChange) 
 	case err == nil && move.From.Compare(move.To) == plan.Other && move.Unasked == nil:
 		s.reporterFor(urn).Warn(move.To.String() + " is not the one that this stack was deployed to. " +
 			"Run `pulumi refresh` to find out which of the stack's objects it has")
-	case err != nil && s.session.Load() != nil && slices.Contains(c.keys, "version"):
-		// The engine has made a provider for the new version before it asks this, and we could not know better.
-		err = fmt.Errorf("%w. If it is not, and this was no preview, first run `pulumi state delete '%s'`: "+
-			"that provider is new, and has recorded the wrong cluster", err, urn)
+	case err != nil && !move.Declared:
+		// The engine stores a new provider before it shows us the one that its resources come from, and never says
+		// whether a provider has any. `state delete` knows, and so is safe to advise.
+		err = fmt.Errorf("%w.\nA provider that is new in a refused update, as after an SDK upgrade, has recorded the wrong cluster. "+
+			"Then run `pulumi state delete '%s'`, which does nothing while a resource uses it", err, urn)
 	}
 	return nil, err
 }
