@@ -82,7 +82,7 @@ func (e *Env) decoded(ctx context.Context, all []manifest.Document, namespace st
 func (e *Env) buildDirectory(ctx context.Context, args object.Object) ([]manifest.Document, error) {
 	built, err := manifest.Kustomize(ctx, args.Str("directory"), manifest.KustomizeOptions{LegacyOrder: true, Helm: e.Config.KustomizeHelm})
 	if len(built.Blank) > 0 {
-		e.suspect(e.Reporter(""), blankFiles(built.Blank, sdkKustomize...))
+		e.suspect(blankFiles(built.Blank, sdkKustomize...))
 	}
 	return built.Objects, err
 }

@@ -33,8 +33,8 @@ func (c *construction) previous(ctx context.Context) (children []state.Value, ce
 		}
 		resource := state.Value{Object: stack.Object.Map(urn), Secrets: secretsIn(object.PathOf(urn)[0])}
 		saved := state.DecodeCheckpoint(resource.Under("outputs").Encode())
-		// A transform may have changed the object since it was named.
-		if _, short := object.SplitID(id); saved.Inputs.Kind() != "" &&
+		// A transform may have changed the object since it was named. A colon before the slash ends a longer prefix.
+		if namespace, short := object.SplitID(id); saved.Inputs.Kind() != "" && !strings.Contains(namespace, ":") &&
 			(short == saved.Inputs.Name() || !strings.Contains(id, ":")) {
 			children = append(children, asNamed(saved, id))
 		}

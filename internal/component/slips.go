@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fairlead-dev/fairlead/internal/lifecycle"
 	"github.com/fairlead-dev/fairlead/internal/manifest"
 	"github.com/fairlead-dev/fairlead/internal/object"
 	"github.com/fairlead-dev/fairlead/internal/settings"
@@ -26,10 +25,9 @@ var (
 // too, so it is refused only together with a delete that it may have caused.
 type slip struct {
 	what, remedy string
-	// It is about the children of components of these types whose resource names have the prefix, and about objects
-	// of that kind and name as far as it has those.
-	parents            []string
-	prefix, kind, name string
+	// It is about the children of components of these types, and of that kind and name as far as it has those.
+	parents    []string
+	kind, name string
 }
 
 func blankFiles(names []string, parents ...string) slip {
@@ -52,19 +50,19 @@ func (s slip) refusal(ref object.Ref, allowed settings.Allowance) error {
 }
 
 func (s slip) reaches(urn string) bool {
-	types, name := state.SplitURN(urn)
-	return strings.HasPrefix(name, s.prefix) && slices.ContainsFunc(s.parents, func(parent string) bool {
+	types, _ := state.SplitURN(urn)
+	return slices.ContainsFunc(s.parents, func(parent string) bool {
 		return strings.HasSuffix(types, parent+"$"+state.TypeOf(urn))
 	})
 }
 
-// suspect is for a slip whose losses cannot be seen yet. The engine deletes once the program has ended, and never
-// asks in a preview.
-func (e *Env) suspect(report lifecycle.Reporter, s slip) {
+// suspect is for a function, which sees neither its component nor state. The engine deletes once the program has
+// ended, and never asks in a preview.
+func (e *Env) suspect(s slip) {
 	e.slipsMu.Lock()
 	e.slips = append(e.slips, s)
 	e.slipsMu.Unlock()
-	report.Warn(fmt.Sprintf("%s, so an update refuses to delete what may have come from it; if it is meant, %s", s.what, s.remedy))
+	e.Reporter("").Warn(fmt.Sprintf("%s, so an update refuses to delete what may have come from it; if it is meant, %s", s.what, s.remedy))
 }
 
 // VetDelete refuses to delete a child that may have left the program by a slip.
@@ -84,15 +82,14 @@ func (e *Env) VetDelete(urn string, ref object.Ref) error {
 	return nil
 }
 
-// refuseLosses fails if a child has gone while a file is blank. Where state does not tell the component's children
-// from another's, that is left to the deletes.
+// refuseLosses fails if a child has gone while a file is blank. A child that may be another component's counts too:
+// to be wrong about that costs the user one comment. It cannot be left to the deletes, since under an SDK's default
+// provider the children are served by another process.
 func (c *construction) refuseLosses(ctx context.Context, blank []string) error {
 	s := blankFiles(blank, c.monitor.request.Type)
-	before, certain, err := c.previous(ctx)
-	if err != nil || !certain {
-		s.prefix = childName(c.prefix, "", "")
-		c.suspect(c.report, s)
-		return nil //nolint:nilerr // the state only makes the refusal come earlier
+	before, _, err := c.previous(ctx)
+	if err != nil {
+		return fmt.Errorf("%s, and what it held cannot be told; if that is meant, %s: %w", s.what, s.remedy, err)
 	}
 	kept := objectsOf(c.registered)
 	for _, lost := range before {
@@ -115,7 +112,7 @@ func (e *Env) vetText(text string) {
 	} else if text != "" {
 		return
 	}
-	e.suspect(e.Reporter(""), s)
+	e.suspect(s)
 }
 
 // vetDropped is for a document that lacks a kind or an apiVersion. One that also lacks a name is no object at all.
@@ -144,7 +141,7 @@ func (e *Env) vetDropped(ctx context.Context, doc manifest.Document, namespace s
 				strings.Join(miscased, " and "), live.Ref())
 		}
 	}
-	e.suspect(e.Reporter(""), slip{
+	e.suspect(slip{
 		what:   fmt.Sprintf("%s: the document of %s has no %s and is left out", doc.Origin, o.Name(), strings.Join(missing, " or ")),
 		remedy: "take the document out", parents: parents, kind: o.Kind(), name: o.Name(),
 	})

@@ -21,7 +21,7 @@ func TestWhichDeletesASlipRefuses(t *testing.T) {
 		ofOverlay = stack + "my:app:Site$kubernetes:kustomize:Directory" + child
 	)
 	web := object.Ref{GVK: object.ConfigMap, Namespace: "shop", Name: "web"}
-	blankResource := func(e *Env) { e.suspect(silent{}, blankFiles([]string{"a.yaml"}, sdkKustomize...)) }
+	blankResource := func(e *Env) { e.suspect(blankFiles([]string{"a.yaml"}, sdkKustomize...)) }
 	for name, c := range map[string]struct {
 		text, urn, suffix string
 		also              func(*Env)
