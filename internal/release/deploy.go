@@ -51,7 +51,8 @@ func (e *Env) Deploy(ctx context.Context, request Request, previous *Previous) (
 	return outcomeOf(r.record, r.documents), nil
 }
 
-// nextRevision renders the revision to make, and refuses one that would take what is another's or lose data.
+// nextRevision renders the revision to make, and refuses one that would take what is another's, lose data,
+// or stop at a kind that is not served.
 func (op *operation) nextRevision(ctx context.Context, in *ingredients, previous *Previous) (*revision, error) {
 	if err := op.prepare(ctx, in, previous); err != nil {
 		return nil, err
@@ -64,10 +65,13 @@ func (op *operation) nextRevision(ctx context.Context, in *ingredients, previous
 	if err == nil {
 		err = op.observe(ctx, r.items)
 	}
+	if err == nil {
+		err = cmp.Or(op.checkNames(r.items), op.guardDropped(ctx, r))
+	}
 	if err != nil {
 		return nil, err
 	}
-	return r, cmp.Or(op.checkNames(r.items), op.guardDropped(ctx, r))
+	return r, op.checkKinds(ctx, r, in.options.ServedAPIs)
 }
 
 // needsNoRevision reports whether the release's last revision is already the one that is asked for.

@@ -67,6 +67,9 @@ func (op *operation) rehearse(ctx context.Context, previous *Previous, replaces 
 	if err := cmp.Or(op.checkNames(r.items), op.guardDropped(ctx, r)); err != nil {
 		return nil, err
 	}
+	if !op.offline {
+		op.warnOfKinds(r, in.options.ServedAPIs)
+	}
 	return r, op.try(ctx, r)
 }
 

@@ -13,6 +13,8 @@ import (
 	"helm.sh/helm/v4/pkg/storage"
 	"helm.sh/helm/v4/pkg/storage/driver"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fairlead-dev/fairlead/internal/cluster"
@@ -173,6 +175,12 @@ func (s *store) create(ctx context.Context, r *record) error {
 	switch {
 	case errors.Is(err, driver.ErrReleaseExists):
 		return fmt.Errorf("someone else began revision %d of release %s just now; run again when that has ended", r.Version, s)
+	case cluster.IsNamespaceMissing(err):
+		return fmt.Errorf("cannot install release %s: its namespace does not exist. Set createNamespace, "+
+			"or list the resource that makes it in dependsOn", s)
+	case apierrors.HasStatusCause(err, metav1.CauseTypeTooLong):
+		return fmt.Errorf("cannot record revision %d of release %s: with the chart's files and its manifest, it is larger than "+
+			"the 1 MiB that Helm's record can hold. List the files that it does not need in .helmignore, or deploy it as a Chart", r.Version, s)
 	case err != nil:
 		return fmt.Errorf("cannot record revision %d of release %s: %w", r.Version, s, err)
 	}

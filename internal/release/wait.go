@@ -3,17 +3,13 @@ package release
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/fairlead-dev/fairlead/internal/chart"
-	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/lifecycle"
 	"github.com/fairlead-dev/fairlead/internal/object"
-	"github.com/fairlead-dev/fairlead/internal/plan"
 	"github.com/fairlead-dev/fairlead/internal/settings"
 )
 
@@ -33,21 +29,6 @@ func (op *operation) awaitReady(ctx context.Context, awaited items) error {
 	return op.awaitAll(ctx, awaited, func(ctx context.Context, it *item, report lifecycle.Reporter) (object.Object, error) {
 		return op.Waiter.Updated(ctx, it.former, it.live, report)
 	})
-}
-
-// awaitServed waits until the cluster lists the APIs of new CRDs, or a chart that comes next would render without
-// them. As in Helm, a CRD that is never accepted does not fail the release.
-func (op *operation) awaitServed(ctx context.Context, crds []object.Object) {
-	missing := chart.APIsOf(crds)
-	ctx, cancel := context.WithTimeout(ctx, chart.Writing(ctx).Patience)
-	defer cancel()
-	for pause := (cluster.Backoff{}); len(missing) > 0; {
-		served, _ := op.Client.APIs(ctx)
-		if missing = slices.DeleteFunc(missing, func(api string) bool { return slices.Contains(served, api) }); len(missing) > 0 && !pause.Wait(ctx) {
-			op.Report.Warn(fmt.Sprintf("the cluster does not serve %s yet; the status of the CustomResourceDefinition says why", plan.Enumerate(missing)))
-			return
-		}
-	}
 }
 
 func (op *operation) awaitGone(ctx context.Context, deleted items) error {
