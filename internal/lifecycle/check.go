@@ -25,7 +25,7 @@ func (o *Objects) Check(ctx context.Context, c Call, old object.Object, declared
 		o.handover.Store(nil)
 	}
 	checked, err := o.complete(ctx, c, old, declared, naming)
-	if o.waiter.Planned(checked.Object); err != nil || c.Patch || old.Kind() != "" {
+	if err != nil || c.Patch || old.Kind() != "" {
 		return checked, err
 	}
 	if !again {

@@ -58,7 +58,9 @@ func (o *Objects) Diff(ctx context.Context, c Call, prior Prior, desired state.V
 			return Difference{}, err
 		}
 	}
-	o.noteDiffed(c, prior, d)
+	if o.noteDiffed(c, prior, d); d.Action == plan.Keep {
+		o.waiter.Planned(desired.Object)
+	}
 	return d, nil
 }
 

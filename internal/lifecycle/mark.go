@@ -35,7 +35,7 @@ func (s Setting) unrecorded(live object.Object, urn string) bool {
 
 // madeHere reports whether this very provider resource made an object.
 func (s Setting) madeHere(live object.Object) bool {
-	return s.ProviderID != "" && strings.HasSuffix(markOf(live), "-"+shortHash(s.ProviderID))
+	return s.ProviderID != "" && object.MakerOf(live) == shortHash(s.ProviderID)
 }
 
 // repeatableManager returns a field manager for a new Patch that a run after a killed one arrives at too, or the

@@ -27,7 +27,8 @@ func NewWaiter(c *cluster.Client, awaitAll bool) *Waiter {
 	return &Waiter{client: c, watcher: cluster.NewWatcher(c), awaitAll: awaitAll}
 }
 
-// Planned announces that the run has come to an object, so that no Service has to make way for it.
+// Planned announces that the run leaves an object as it is, or has begun to write it, so that no Service has to make
+// way for it. Until then its write may be waiting for the very worker that the Service holds.
 func (w *Waiter) Planned(o object.Object) { w.writes.planned.Set(o.Ref().Key(), true) }
 
 // Writing announces a create or an update, so that a Service knows of pods that are still to come.

@@ -16,6 +16,14 @@ const PulumiManager = "pulumi-kubernetes"
 // MarkAnnotation holds the mark that an object gets when a resource creates it.
 const MarkAnnotation = "fairlead.dev/owner"
 
+// MakerOf returns the part of an object's mark that stands for the provider resource that made it, or "".
+func MakerOf(live Object) string {
+	if parts := strings.Split(live.Annotation(MarkAnnotation), "-"); len(parts) == 3 {
+		return parts[2]
+	}
+	return ""
+}
+
 // ByPulumi reports whether a live object shows that Pulumi has written it.
 func ByPulumi(live Object) bool {
 	return live.Annotation(MarkAnnotation) != "" || slices.ContainsFunc(live.Maps("metadata", "managedFields"), func(entry Object) bool {

@@ -68,7 +68,7 @@ type Surroundings interface {
 	// Workloads returns the workloads of this run whose pods have all of the labels: those that are being written and
 	// awaited, and those whose wait has failed.
 	Workloads(namespace string, labels map[string]string) (coming, failed []object.Ref)
-	// Planned reports whether this run has come to a workload, whether or not it changes.
+	// Planned reports whether this run has found a workload unchanged, or has begun to write it.
 	Planned(workload object.Ref) bool
 }
 

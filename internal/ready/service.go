@@ -47,14 +47,15 @@ func judgeService(s Subject, around Surroundings) Verdict {
 	return ready("it has its address, and selects no running pod")
 }
 
-// planningTime is how long an updated Service gives the run to reach the workload of its pods.
+// planningTime is how long a Service gives the run to reach the workload of its pods.
 const planningTime = 5 * time.Second
 
-// judgeUnserved lets an update pass if the pods belong to a workload that the run does not reach. That one most likely
-// depends on the Service, so the change that mends its pods would never be made.
+// judgeUnserved lets a write pass if the pods belong to a workload that the run does not reach. That one most likely
+// depends on the Service, so the change that mends its pods would never be made. A new Service is more often for
+// another stack's pods, so it passes only for a workload that is known to be this one's.
 func judgeUnserved(s Subject, selector map[string]string, around Surroundings) Verdict {
 	v := waiting("none of the pods that it selects is a ready endpoint")
-	if s.Write == nil || s.Write.Before == nil {
+	if s.Write == nil || s.Write.Before == nil && object.MakerOf(s.Object) == "" {
 		return v
 	}
 	if v.Expires = max(planningTime-s.Write.Age, 0); v.Expires > 0 {
@@ -63,7 +64,11 @@ func judgeUnserved(s Subject, selector map[string]string, around Surroundings) V
 	for _, kind := range []schema.GroupVersionKind{object.Deployment, object.StatefulSet, object.DaemonSet} {
 		workloads, _ := around.Labelled(kind, s.Namespace(), nil)
 		for _, w := range workloads {
-			if labels.SelectorFromValidatedSet(selector).Matches(labels.Set(PodLabels(w))) && byPulumi(w) && !around.Planned(w.Ref()) {
+			ours := object.MakerOf(w) == object.MakerOf(s.Object)
+			if s.Write.Before != nil {
+				ours = byPulumi(w)
+			}
+			if labels.SelectorFromValidatedSet(selector).Matches(labels.Set(PodLabels(w))) && ours && !around.Planned(w.Ref()) {
 				return readyBut("it has no ready endpoint, and its pods belong to %s, which this run has not come to", w.Ref())
 			}
 		}

@@ -117,6 +117,18 @@ states:
     want: &unserved |
       Waiting: none of the pods that it selects is a ready endpoint
       └─ Pod web-1: it is running but not ready
+  - name: new, and the run does not come to its stack's workload
+    object: &marked {metadata: {annotations: {fairlead.dev/owner: a-b-here}}}
+    write: {seconds: 5}
+    around: [*pod, {<<: *workload, metadata: {name: web, annotations: {fairlead.dev/owner: c-d-here}}}]
+    asks: [Deployment, EndpointSlice, Pod]
+    want: *passed
+  - name: new, and its workload is another stack's
+    object: *marked
+    write: {seconds: 5}
+    around: [*pod, {<<: *workload, metadata: {name: web, annotations: {fairlead.dev/owner: c-d-there}}}]
+    asks: [DaemonSet, Deployment, EndpointSlice, Pod, StatefulSet]
+    want: *unserved
   - name: updated, and its workload is not Pulumi's
     write: *updated
     around: [*pod, *workload]
