@@ -36,7 +36,7 @@ func (e *Env) Deploy(ctx context.Context, request Request, previous *Previous) (
 		return nil, err
 	}
 	if op.needsNoRevision(in.chart, previous) {
-		return op.repair(ctx)
+		return op.repair(ctx, previous)
 	}
 	r, err := op.nextRevision(ctx, in, previous)
 	if err == nil {
@@ -88,9 +88,9 @@ func (op *operation) needsNoRevision(c *chart.Chart, previous *Previous) bool {
 
 // repair puts back what is missing or edited from the recorded manifest. Rendering again would draw new random values
 // and run hooks, for a release that has not changed.
-func (op *operation) repair(ctx context.Context) (*Outcome, error) {
+func (op *operation) repair(ctx context.Context, previous *Previous) (*Outcome, error) {
 	last, documents := op.latest()
-	r, err := op.restoration(ctx)
+	r, err := op.restoration(ctx, previous)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (op *operation) repair(ctx context.Context) (*Outcome, error) {
 }
 
 // restoration returns what a repair goes by: the last revision's objects as they are in the cluster, and no record.
-func (op *operation) restoration(ctx context.Context) (*revision, error) {
+func (op *operation) restoration(ctx context.Context, previous *Previous) (*revision, error) {
 	_, documents := op.latest()
 	all, err := op.match(ctx, documents, documents)
 	if err == nil {
@@ -114,7 +114,7 @@ func (op *operation) restoration(ctx context.Context) (*revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &revision{items: all.where(func(it *item) bool { return !it.expired() }), restore: true}, nil
+	return &revision{items: all.where(func(it *item) bool { return !it.expired() }), restore: previous == nil || previous.Drifted}, nil
 }
 
 // open makes what must be there before a revision is, and records it as pending.

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// atOnce bounds the requests in flight, well within what one HTTP/2 connection carries.
-	atOnce = 50
+	// atOnce bounds the requests in flight. With a few lists and watches beside them, they fit the 100 streams that an
+	// API server allows one connection.
+	atOnce = 90
 	// mostErrors is how many failures one message tells of.
 	mostErrors = 10
 )

@@ -76,7 +76,7 @@ func (it *item) expired() bool {
 }
 
 func (op *operation) drift(ctx context.Context) ([]string, error) {
-	r, err := op.restoration(ctx)
+	r, err := op.restoration(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
