@@ -29,9 +29,10 @@ type child struct {
 	hindered bool
 	servers  []*child // of a webhook configuration: the workloads that it would lock out
 
-	// What the engine answered. A child that failed or was skipped is not applied.
-	reference state.Reference
-	applied   bool
+	// What the engine answered. A child that failed or was skipped is not applied. One that a preview creates or
+	// updates is planned.
+	reference        state.Reference
+	applied, planned bool
 }
 
 func objectsOf(children []*child) map[object.Key]object.Object {

@@ -108,6 +108,12 @@ func (e *Env) Construct(ctx context.Context, request *pulumirpc.ConstructRequest
 	if err != nil {
 		return nil, err
 	}
+	// Under an SDK's default provider another process serves the children, and this one what depends on them.
+	for _, child := range c.registered {
+		if child.planned {
+			c.NoteComing(child.Object)
+		}
+	}
 	if c.provisional {
 		return c.response(object.Unknown{}), nil
 	}

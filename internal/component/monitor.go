@@ -92,6 +92,7 @@ func (m *monitor) registerChild(ctx context.Context, c *child) error {
 	}
 	c.reference = state.Reference{URN: response.Urn, ID: response.Id}
 	c.applied = response.Result == pulumirpc.Result_SUCCESS && !response.Unknown
+	c.planned = m.request.DryRun && response.Object.GetFields()[state.InputsKey] == nil // which only stored outputs have
 	return nil
 }
 

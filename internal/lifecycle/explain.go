@@ -71,6 +71,14 @@ func (s Setting) Excuse(report Reporter, desired object.Object, err error) bool 
 	return false
 }
 
+// NoteComing records a planned write of which this process may get no Check.
+func (s Setting) NoteComing(o object.Object) {
+	s.Memory.Coming.Set(keyOf(o), true)
+	if s.NoteRules(o); o.Is(object.CRD) {
+		s.Memory.Definitions.Set(object.DefinedBy(o))
+	}
+}
+
 // NoteRules records a planned write that changes what the server will accept of later objects.
 func (s Setting) NoteRules(desired object.Object) {
 	switch kind := desired.Kind(); {

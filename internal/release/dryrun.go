@@ -70,10 +70,7 @@ func (op *operation) announce(written, doomed items) {
 		coming = append(coming, it.wanted)
 	}
 	for _, o := range coming {
-		op.Memory.Coming.Set(o.Ref().Key(), true)
-		if op.NoteRules(o); o.Is(object.CRD) {
-			op.Memory.Definitions.Set(object.DefinedBy(o))
-		}
+		op.NoteComing(o)
 	}
 	for _, it := range doomed {
 		op.Memory.Going.Set(it.ref.Key(), true)

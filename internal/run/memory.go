@@ -20,7 +20,8 @@ type Memory struct {
 	Resources Table[string, Resource]
 	// Holders gives the URN that declares an object in the program as it is now.
 	Holders Table[object.Key, string]
-	// Coming holds the objects that the Releases previewed so far will write, and Going those that they will delete.
+	// Coming holds the objects that the Releases and components previewed so far will write, and Going those that the
+	// Releases will delete.
 	Coming, Going Table[object.Key, bool]
 	// Secrets gives the secret parts of an object, as the resources that have been checked declare them.
 	Secrets Table[object.Key, object.Paths]
