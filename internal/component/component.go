@@ -149,7 +149,7 @@ func (c *construction) deploy(ctx context.Context, from source) (err error) {
 	if c.registered, err = c.children(ctx, from); err != nil {
 		return err
 	}
-	if len(from.blank) > 0 {
+	if len(from.blank) > 0 && !c.Command().Destroy {
 		if err := c.refuseLosses(ctx, from.blank); err != nil {
 			return err
 		}

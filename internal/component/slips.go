@@ -102,14 +102,14 @@ func (c *construction) refuseLosses(ctx context.Context, blank []string) error {
 }
 
 // failureText is what a download or a command that failed leaves in a file, and YAML reads as a map.
-var failureText = regexp.MustCompile(`(?i)^([45]\d\d|error( from server .*)?): .*$`)
+var failureText = regexp.MustCompile(`(?i)^([45]\d\d|error( from server .*)?): .*\s*$`)
 
 // vetText notes a text that has nothing of a manifest, not even a comment.
 func (e *Env) vetText(text string) {
 	s := blankFiles([]string{"a YAML text or file"}, sdkYAML...)
-	if text = strings.Trim(text, " \t\r\n\uFEFF"); failureText.MatchString(text) {
+	if failureText.MatchString(text) {
 		s.what, s.remedy = "a YAML text or file holds only an error message", "put a comment in its place"
-	} else if text != "" {
+	} else if !manifest.Blank([]byte(text)) {
 		return
 	}
 	e.suspect(s)

@@ -29,6 +29,8 @@ func TestWhichDeletesASlipRefuses(t *testing.T) {
 	}{
 		"empty":                  {text: "", urn: ofFile, refused: true},
 		"saved empty on Windows": {text: "\uFEFF\r\n", urn: ofFile, refused: true},
+		"failed loop":            {text: "---\n---\n", urn: ofFile, refused: true},
+		"failed yq":              {text: "null\n", urn: ofFile, refused: true},
 		"failed download":        {text: "404: Not Found", urn: ofFile, refused: true},
 		"failed kubectl":         {text: "Error from server (NotFound): configmaps \"web\" not found\n", urn: ofFile, refused: true},
 		"lost apiVersion":        {text: "{kind: ConfigMap, metadata: {name: web}}", urn: ofFile, refused: true},

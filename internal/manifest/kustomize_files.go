@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -75,7 +74,7 @@ func (f *kustomizeFiles) prepare(path string, data []byte) ([]byte, error) {
 	if err := (&decoder{mode: Strict, lists: true}).read(path, text); err != nil {
 		return nil, err
 	}
-	if role == objectFile && len(bytes.TrimSpace(text)) == 0 && !slices.Contains(f.blank, path) {
+	if role == objectFile && Blank(text) && !slices.Contains(f.blank, path) {
 		f.blank = append(f.blank, path)
 	}
 	if isKustomization {

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -65,8 +64,7 @@ func noMatch(pattern string, err error) error {
 type File struct {
 	Name    string
 	Objects []Document
-	// Blank says that it has not even a comment, which is how a failed export leaves a file.
-	Blank bool
+	Blank   bool // see [Blank]
 }
 
 // Load reads files and URLs.
@@ -98,7 +96,7 @@ func load(ctx context.Context, file string) (File, error) {
 		return File{}, err
 	}
 	objects, err := Parse(name, text, Strict)
-	return File{name, objects, len(bytes.TrimSpace(text)) == 0}, err
+	return File{name, objects, Blank(text)}, err
 }
 
 // Read returns the bytes of a file or URL, or an error if it has more than [MaxBytes].

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -64,6 +65,12 @@ func Text(name string, data []byte) ([]byte, error) {
 	}
 	return nil, Origin{name, lineAt(text, at)}.Errorf("byte 0x%02X is not UTF-8 text; save the file as UTF-8", text[at])
 }
+
+var nothing = regexp.MustCompile(`^([\s\x{FEFF}]|---|null)*$`)
+
+// Blank reports whether a text is as a failed export leaves it: with not even a comment, but at most the separators
+// of a loop or the null of jq and yq.
+func Blank(text []byte) bool { return nothing.Match(text) }
 
 // lineAt returns the number of the line that holds the byte at an offset.
 func lineAt(text []byte, offset int) int {
