@@ -48,6 +48,9 @@ func (o *Objects) guardMounts(ctx context.Context, was, desired object.Object) e
 		claim, _ := o.Client.Get(ctx, swap.From)
 		if settings.AnnotationsOf(claim).Autonamed || o.madeHere(claim) {
 			cause := fmt.Sprintf("%s would mount the claim %s in its place, and the program no longer declares it", was.Ref(), swap.To.Name)
+			if o.Command().Limited() {
+				cause += ", or else --target or --exclude leaves it out of this run"
+			}
 			if err := o.guardAhead(ctx, Removal{Object: claim, Unmounted: true, Cause: cause}); err != nil {
 				return err
 			}

@@ -120,6 +120,9 @@ func (u urns) holdAny(candidates ...string) bool {
 // Replaces reports whether the command line asks for a resource's replacement.
 func (c Command) Replaces(urn string) bool { return c.replace.holdAny(urn) }
 
+// Limited reports whether the command may pass over some resources, of which a provider then hears nothing.
+func (c Command) Limited() bool { return len(c.targets)+len(c.excludes) > 0 }
+
 // Deploys reports whether the command may create or update a resource, given those that it hangs on: its parents,
 // provider and dependencies.
 func (c Command) Deploys(urn string, above []string) bool {
