@@ -29,6 +29,7 @@ func (o *Objects) Create(ctx context.Context, c Call, desired state.Value) (stat
 		return state.Checkpoint{}, err
 	}
 	if c.Preview {
+		defer o.noteMade(c, desired.Object, nil)
 		return o.previewCreate(cluster.Optional(ctx), c, saved)
 	}
 	ctx, cancel, patience := c.limit(ctx, desired.Object)
@@ -71,6 +72,9 @@ func (o *Objects) createObject(ctx context.Context, c Call, saved state.Checkpoi
 	saved, err := o.createOrAdopt(ctx, c, saved, body, cluster.Write{Manager: saved.FieldManager, Patience: patience})
 	if ctx.Err() != nil && saved.Live == nil {
 		saved.Live = o.lastLookFor(ctx, body)
+	}
+	if err == nil {
+		o.noteMade(c, saved.Inputs, nil)
 	}
 	saved.Revision = o.settleConfig(c, saved.Inputs, "", err == nil)
 	if old := o.Memory.Resources.Get(c.URN).Old; err == nil && old != nil {
@@ -165,7 +169,7 @@ func (o *Objects) adopt(ctx context.Context, c Call, saved state.Checkpoint, liv
 	if err != nil {
 		return saved, err
 	}
-	if !c.Preview {
+	if o.noteMade(c, written, live); !c.Preview {
 		c.Report.Note(fmt.Sprintf("%s existed already, so nothing was created: this resource now manages it", live.Ref()))
 	}
 	saved.Live, saved.Unapplied = written, true

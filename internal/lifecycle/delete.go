@@ -43,6 +43,9 @@ func (o *Objects) Delete(ctx context.Context, c Call, prior Prior) (_ state.Chec
 	}
 	lingering, err := o.remove(ctx, c, prior)
 	skipsWait := settings.AnnotationsOf(declared).SkipAwait && slices.Contains(ownersOfPods, declared.Kind())
+	if err == nil {
+		err = o.restoreReplicas(ctx, c, prior.Live, nil)
+	}
 	if err != nil || !lingering.Terminating() || skipsWait {
 		return state.Checkpoint{}, err
 	}

@@ -22,7 +22,7 @@ type Difference struct {
 }
 
 func (s Setting) editOf(c Call, prior Prior, desired object.Object) plan.Edit {
-	mutable := s.Config.ConfigMapMutable && desired.Is(object.ConfigMap) || s.Config.SecretMutable && desired.Is(object.Secret)
+	mutable := s.mutable(desired.GVK())
 	return plan.Edit{Old: prior.declared(), New: desired, Live: prior.Live, Ignored: c.Ignored, Patch: c.Patch, MutableConfig: mutable}
 }
 
@@ -73,8 +73,9 @@ func (o *Objects) amend(ctx context.Context, c Call, prior Prior, e plan.Edit, d
 		d.Plan = d.Force(object.PathOf("metadata", "annotations", settings.ReplaceUnready),
 			"it has not completed, and has the annotation "+settings.ReplaceUnready)
 	case d.Action != plan.Replace && plan.Rolls(e.New):
-		d.Plan = o.planRoll(c, prior, e.New, d.Plan)
+		d.Plan = o.planRoll(ctx, c, prior, e.New, d.Plan)
 	}
+	d.Plan = o.planReplicas(ctx, prior, e, d.Plan)
 	if plan.IsConfig(e.New) && !e.MutableConfig {
 		o.noteConfig(c, prior, d.Changes)
 	}

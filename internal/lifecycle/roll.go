@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/object"
@@ -24,12 +27,50 @@ var stampKeys = []string{"spec", "template", "metadata", "annotations", stampAnn
 
 // noteConfig tells the workloads that are diffed later how a ConfigMap or Secret stands.
 func (s Setting) noteConfig(c Call, prior Prior, changes object.Changes) {
-	config := &run.Config{Revision: prior.Revision}
 	if plan.ChangesContent(changes) {
-		config = run.ChangingConfig(nonce())
-		s.Memory.Resources.Edit(c.URN, func(r *run.Resource) { r.Config = config })
+		s.noteChanging(c, keyOf(prior.Live))
+	} else {
+		s.Memory.Configs.Set(keyOf(prior.Live), &run.Config{Revision: prior.Revision})
 	}
-	s.Memory.Configs.Set(keyOf(prior.Live), config)
+}
+
+// noteMade is noteConfig for a named one that is created, or that takes over the object found. Pods may have read
+// an earlier object of its name, and what that held is not known.
+func (s Setting) noteMade(c Call, made, found object.Object) {
+	compared := s.Memory.Configs.Get(keyOf(made)) != nil || s.Memory.Resources.Get(c.URN).Config != nil
+	if c.Patch || compared || !plan.IsConfig(made) || s.mutable(made.GVK()) || settings.AnnotationsOf(made).Autonamed {
+		return
+	}
+	if found != nil && !madeFor(found, c.URN) && !plan.ChangesContent(object.Diff(object.Normalize(found), object.Normalize(made))) {
+		s.Memory.Configs.Set(keyOf(made), &run.Config{})
+		return
+	}
+	s.noteChanging(c, keyOf(made))
+}
+
+func (s Setting) noteChanging(c Call, key object.Key) {
+	config := run.ChangingConfig(nonce())
+	s.Memory.Resources.Edit(c.URN, func(r *run.Resource) { r.Config = config })
+	s.Memory.Configs.Set(key, config)
+}
+
+// mutable reports whether one of stock's settings has a kind of configuration change with no roll.
+func (s Setting) mutable(kind schema.GroupVersionKind) bool {
+	return s.Config.ConfigMapMutable && kind == object.ConfigMap || s.Config.SecretMutable && kind == object.Secret
+}
+
+// configOf returns what the run knows of a configuration, or nil. One that is new to the stack has no Diff, and with
+// no dependency between them its Create is still under way when the workload is diffed.
+func (s Setting) configOf(ctx context.Context, ref object.Ref) *run.Config {
+	if holder := s.Memory.Holders.Get(ref.Key()); holder != "" && s.Memory.Resources.Get(holder).Old == nil && !s.mutable(ref.GVK) {
+		const patience = 3 * time.Second
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		for pause := (cluster.Backoff{}); s.Memory.Configs.Get(ref.Key()) == nil && ctx.Err() == nil; {
+			pause.Wait(ctx)
+		}
+	}
+	return s.Memory.Configs.Get(ref.Key())
 }
 
 // settleConfig announces the end of a write, and returns the revision that the object now has if it is a config.
@@ -38,7 +79,7 @@ func (s Setting) settleConfig(c Call, o object.Object, revision string, written 
 		config.Settle(written)
 		revision = config.Revision
 	}
-	if plan.IsConfig(o) && !c.Patch && written {
+	if plan.IsConfig(o) && !c.Patch && written && s.Memory.Configs.Get(keyOf(o)) == nil {
 		s.Memory.Configs.Set(keyOf(o), &run.Config{Revision: revision})
 	}
 	return revision
@@ -48,15 +89,22 @@ func (s Setting) settleConfig(c Call, o object.Object, revision string, written 
 func seenKey(config object.Ref) string { return config.GVK.Kind + "/" + config.Name }
 
 // planRoll makes a workload's plan an update if its pods will have read older configuration than the cluster has.
-func (s Setting) planRoll(c Call, prior Prior, workload object.Object, p plan.Plan) plan.Plan {
+func (s Setting) planRoll(ctx context.Context, c Call, prior Prior, workload object.Object, p plan.Plan) plan.Plan {
+	if !settings.AnnotationsOf(workload).Restart {
+		return p
+	}
 	var stale []string
+	read := object.UsedConfig(prior.Live)
 	for _, ref := range object.UsedConfig(workload) {
-		config := s.Memory.Configs.Get(ref.Key())
+		if !slices.Contains(read, ref) {
+			continue
+		}
+		config := s.configOf(ctx, ref)
 		if config != nil && (config.Changing || plan.Missed(prior.Seen[seenKey(ref)], config.Revision)) {
 			stale = append(stale, seenKey(ref))
 		}
 	}
-	if len(stale) == 0 || !settings.AnnotationsOf(workload).Restart {
+	if len(stale) == 0 {
 		return p
 	}
 	s.Memory.Resources.Edit(c.URN, func(r *run.Resource) { r.Stale = stale })

@@ -58,6 +58,9 @@ func (o *Objects) Update(ctx context.Context, c Call, prior Prior, desired state
 	if saved.Live = written; written.Terminating() && !c.Patch {
 		return saved, fmt.Errorf("%s is being deleted. Run `pulumi up` again to have it made anew", written.Ref())
 	}
+	if err := o.restoreReplicas(ctx, c, prior.Live, written); err != nil {
+		return saved, err
+	}
 	saved.Live, err = o.waiter.Updated(ctx, prior.Live, written, c.Report)
 	return saved, err
 }

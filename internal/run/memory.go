@@ -39,7 +39,9 @@ type Memory struct {
 	Files Table[string, File]
 	// Patched holds the Patches that have been created.
 	Patched Table[Patcher, bool]
-	// Configs holds the ConfigMaps and Secrets that have been diffed.
+	// Replicas holds the counts that the workloads diffed so far declare, and do not ignore.
+	Replicas Table[object.Key, int64]
+	// Configs holds the ConfigMaps and Secrets that have been diffed or made.
 	Configs Table[object.Key, *Config]
 }
 
