@@ -212,7 +212,11 @@ func (u *update) alignPod(ctx context.Context, set, pod object.Object) error {
 		if err != nil {
 			return err
 		}
-		replace = observed != nil && ready.Outdated(observed, pod)
+		current, err := u.Client.Get(ctx, pod.Ref()) // the pods before it may have taken minutes
+		if err != nil {
+			return err
+		}
+		replace = observed != nil && current.UID() == pod.UID() && ready.Outdated(observed, current) && !ready.MayRecover(current)
 	}
 	if replace {
 		u.Report.Status(fmt.Sprintf("replacing pod %s, which Kubernetes cannot bring up to date", pod.Name()))

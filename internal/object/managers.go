@@ -24,6 +24,9 @@ func MakerOf(live Object) string {
 	return ""
 }
 
+// ByHelm reports whether a live object is a Helm release's.
+func ByHelm(live Object) bool { return live.Annotation("meta.helm.sh/release-name") != "" }
+
 // ByPulumi reports whether a live object shows that Pulumi has written it.
 func ByPulumi(live Object) bool {
 	return live.Annotation(MarkAnnotation) != "" || slices.ContainsFunc(live.Maps("metadata", "managedFields"), func(entry Object) bool {

@@ -25,7 +25,7 @@ func Manifest(live object.Object) object.Object {
 	}
 	manifest = object.Merge(nil, live.Ref().Stub(), manifest)
 	manifest.RemoveAnnotation(object.RolloutAnnotation)
-	if live.Annotation("meta.helm.sh/release-name") != "" { // Helm adds these to every manifest
+	if object.ByHelm(live) { // Helm adds these to every manifest
 		manifest.RemoveAnnotation("meta.helm.sh/release-name")
 		manifest.RemoveAnnotation("meta.helm.sh/release-namespace")
 		manifest.Remove("metadata", "labels", "app.kubernetes.io/managed-by")

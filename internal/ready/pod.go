@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fairlead-dev/fairlead/internal/object"
 )
@@ -77,6 +78,30 @@ func scheduled(pod object.Object) bool { return pod.Str("spec", "nodeName") != "
 func cannotStart(pod object.Object) bool {
 	return pod.Condition("PodScheduled").Str("reason") == "Unschedulable" ||
 		slices.ContainsFunc(slices.Concat(pod.Maps("status", "initContainerStatuses"), pod.Maps("status", "containerStatuses")), blocked)
+}
+
+// MayRecover reports whether a pod that is not ready shows signs of getting there by itself: a container is within
+// its startup probe's first allowance, or the pod has been ready and now only has to catch up, or to be heard from
+// again. A container that crashes beside one that catches up, as an exporter does beside its database, says nothing.
+func MayRecover(pod object.Object) bool {
+	catchingUp := false
+	for _, status := range pod.Maps("status", "containerStatuses") {
+		if status.Map("state", "running") == nil || status.Bool("ready") {
+			continue
+		}
+		if catchingUp = true; status.Get("started") == false && status.Int("restartCount") == 0 {
+			return true
+		}
+	}
+	return hasBeenReady(pod) && (catchingUp || !cannotStart(pod))
+}
+
+// hasBeenReady tells by the time of the Ready condition, which otherwise dates from the node's first report.
+func hasBeenReady(pod object.Object) bool {
+	const rounding = time.Second
+	started, err := time.Parse(time.RFC3339, pod.Str("status", "startTime"))
+	changed, _ := time.Parse(time.RFC3339, pod.Condition("Ready").Str("lastTransitionTime"))
+	return err == nil && changed.Sub(started) > rounding
 }
 
 // blocked reports whether a container waits for anything but its turn.

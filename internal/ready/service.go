@@ -3,6 +3,7 @@ package ready
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -32,7 +33,9 @@ func judgeService(s Subject, around Surroundings) Verdict {
 	}
 	// Endpoints do not say which selector they were made for, so after a write they count only if their pod is selected.
 	pods, known := around.Labelled(object.Pod, s.Namespace(), selector)
-	if (serving && !known) || slices.ContainsFunc(pods, func(pod object.Object) bool { return endpoints[pod.Name()] }) {
+	if (serving && !known) || slices.ContainsFunc(pods, func(pod object.Object) bool {
+		return endpoints[pod.Name()] && len(unmatchedPorts(s.Object, pod)) == 0
+	}) {
 		return hasEndpoint
 	}
 	expected := (len(endpoints) > 0 && !known) || slices.ContainsFunc(pods, running)
@@ -41,8 +44,13 @@ func judgeService(s Subject, around Surroundings) Verdict {
 		return waiting("it has no ready endpoint yet, and expects one from %s", coming[0])
 	case expected && len(lost) > 0: // The run has failed already, and need not sit out a second timeout.
 		return failed("it has no ready endpoint, since %s did not become ready", lost[0])
+	case expected && object.ByHelm(s.Object) && len(portsThatNoneHas(s.Object, pods)) > 0:
+		// Charts keep Services for ports that their values turn off, and Helm installs those.
+		return readyBut("none of its pods has a port that it names")
 	case expected:
 		return judgeUnserved(s, selector, around)
+	case s.Write != nil && s.Write.Before != nil && !maps.Equal(selector, s.Write.Before.StringMap("spec", "selector")):
+		return readyBut("its new selector matches no running pod")
 	}
 	return ready("it has its address, and selects no running pod")
 }
@@ -104,14 +112,38 @@ func running(pod object.Object) bool {
 	return pod.Str("status", "phase") == "Running" && !pod.Terminating()
 }
 
+// unmatchedPorts returns the names of a Service's target ports, if a pod has none of them. Kubernetes then lists the
+// pod as a ready endpoint all the same, and sends it nothing.
+func unmatchedPorts(service, pod object.Object) (names []string) {
+	containers := slices.Concat(pod.Maps("spec", "containers"), pod.Maps("spec", "initContainers"))
+	for _, port := range service.Maps("spec", "ports") {
+		name := port.Str("targetPort")
+		if name == "" || slices.ContainsFunc(containers, func(c object.Object) bool { return entry(c.Maps("ports"), name) != nil }) {
+			return nil
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func portsThatNoneHas(service object.Object, pods []object.Object) (names []string) {
+	for _, pod := range pods {
+		if names = unmatchedPorts(service, pod); len(names) == 0 {
+			break
+		}
+	}
+	return names
+}
+
 // endpointPods tells, for the name of each pod that is an endpoint of a Service, whether it is a ready one.
 func endpointPods(service object.Object, around Surroundings) (pods map[string]bool, known bool) {
 	pods = map[string]bool{}
 	found, known := around.Labelled(object.EndpointSlice, service.Namespace(), map[string]string{"kubernetes.io/service-name": service.Name()})
 	for _, slice := range found {
+		routed := len(slice.List("ports")) > 0 || len(service.List("spec", "ports")) == 0
 		for _, endpoint := range slice.Maps("endpoints") {
 			name := endpoint.Str("targetRef", "name")
-			pods[name] = pods[name] || endpoint.Get("conditions", "ready") != false // The API says that absent is true.
+			pods[name] = pods[name] || routed && endpoint.Get("conditions", "ready") != false // The API says that absent is true.
 		}
 	}
 	if known {
@@ -153,5 +185,9 @@ func explainService(o object.Object, around Surroundings) []Finding {
 		return nil
 	}
 	pods, known := around.Labelled(object.Pod, o.Namespace(), o.StringMap("spec", "selector"))
-	return unquoted(explainPods(pods, known, around))
+	findings := unquoted(explainPods(pods, known, around))
+	if names := portsThatNoneHas(o, pods); len(names) > 0 {
+		return append([]Finding{trouble("no pod has a port named " + strings.Join(names, " or ") + ", which is its targetPort")}, findings...)
+	}
+	return findings
 }

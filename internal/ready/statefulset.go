@@ -73,8 +73,12 @@ func heldBack(o object.Object) int64 {
 
 // rolled reports whether a pod is one of those that the controller keeps at the current revision.
 func rolled(set, pod object.Object) bool {
-	position := int64(object.Ordinal(pod.Name(), set.Name())) - firstOrdinal(set)
-	return position >= heldBack(set) && position < wantedReplicas(set)
+	at := position(set, pod)
+	return at >= heldBack(set) && at < wantedReplicas(set)
+}
+
+func position(set, pod object.Object) int64 {
+	return int64(object.Ordinal(pod.Name(), set.Name())) - firstOrdinal(set)
 }
 
 // due reports whether the controller has yet to replace a pod with one of the current revision.
@@ -116,24 +120,40 @@ func stuckBehind(set object.Object, pods []object.Object) object.Object {
 
 // Obstacle returns a pod that has to be deleted for the write of a StatefulSet to be rolled out, or nil. The rollout
 // would delete it anyway, but it is spared while it may be on its way up, as a database is that replays its log, and
-// while the new template has a pod that is not ready either.
+// while the new template has a pod that is not ready either, or is not there.
 func Obstacle(s Subject, around Surroundings) object.Object {
 	if !s.Is(object.StatefulSet) || s.Write == nil || s.Terminating() {
 		return nil
 	}
+	if declared := s.declared(); declared != nil && declared.Get("spec", "template") == nil {
+		return nil // The rollout is not this Patch's.
+	}
 	pods, _ := around.Owned(object.Pod, s.Object)
 	pod := stuckBehind(s.Object, pods)
-	if pod == nil || slices.ContainsFunc(pods, func(other object.Object) bool {
+	if pod == nil || MayRecover(pod) || gapBelow(s.Object, pod, pods) || slices.ContainsFunc(pods, func(other object.Object) bool {
 		return revisionOf(other) == s.Str("status", "updateRevision") && !other.Holds("Ready")
 	}) {
 		return nil
 	}
+	before, troubled := s.Write.Before, podFinding(pod, around).worst() == Trouble
 	abandoned := revisionOf(pod) != s.Str("status", "currentRevision") // by a rollout that never ended
-	wasDown := s.Write.Before != nil && s.Write.Before.Int("status", "readyReplicas") == 0
-	if abandoned || cannotStart(pod) || wasDown && podFinding(pod, around).worst() == Trouble {
+	awaited := revisionOf(pod) == before.Str("status", "updateRevision")
+	wasDown := before != nil && before.Int("status", "readyReplicas") == 0
+	if cannotStart(pod) || abandoned && (troubled || awaited) || wasDown && troubled {
 		return pod
 	}
 	return nil
+}
+
+// gapBelow reports whether one of the pods that come before this one has yet to be made.
+func gapBelow(set, pod object.Object, pods []object.Object) bool {
+	missing := position(set, pod)
+	for _, other := range pods {
+		if at := position(set, other); at >= 0 && at < position(set, pod) {
+			missing--
+		}
+	}
+	return missing > 0
 }
 
 func explainStatefulSet(o object.Object, around Surroundings) []Finding {

@@ -43,6 +43,37 @@ states:
     want: |
       Waiting: none of the pods that it selects is a ready endpoint
       └─ Pod web-2: it is running but not ready
+  - name: written with a port that its pod does not have
+    object: &named {spec: {ports: [{port: 80, targetPort: http}]}}
+    write: {}
+    around: [&routed {<<: *serving, ports: [{port: 8080}]}, *pod]
+    asks: [EndpointSlice, Pod]
+    want: &portless |
+      Waiting: none of the pods that it selects is a ready endpoint
+      ├─ no pod has a port named http, which is its targetPort
+      └─ Pod web-1: it is running but not ready
+  - name: found with a port that its pod does not have
+    object: *named
+    around: [*serving, *pod]
+    asks: [EndpointSlice, Pod]
+    want: *portless
+  - name: a chart's, with a port that its pod does not have
+    object: {<<: *named, metadata: {annotations: {meta.helm.sh/release-name: shop}}}
+    write: {}
+    around: [*serving, *pod]
+    asks: [EndpointSlice, Pod]
+    want: "Ready with a note: none of its pods has a port that it names"
+  - name: written with two ports, of which a sidecar has one
+    object: {spec: {ports: [{port: 81, targetPort: metrics}, {port: 80, targetPort: http}]}}
+    write: {}
+    around: [*routed, {<<: *pod, spec: {initContainers: [{ports: [{name: http}]}]}}]
+    asks: [EndpointSlice, Pod]
+    want: "Ready: it has a ready endpoint"
+  - name: written with a new selector that matches nothing
+    write: {before: {spec: {selector: {app: blue}}}}
+    around: [*serving]
+    asks: [EndpointSlice, Pod]
+    want: "Ready with a note: its new selector matches no running pod"
   - name: running pods that are not ready
     around: [{<<: *serving, endpoints: [{targetRef: {name: web-1}, conditions: {ready: false}}]}, *pod]
     asks: [EndpointSlice, Pod]

@@ -2,7 +2,7 @@ base:
   apiVersion: apps/v1
   kind: StatefulSet
   metadata: {name: db, namespace: shop, uid: db, generation: 2}
-  spec: {replicas: 3}
+  spec: {replicas: 3, template: {}}
   status: {observedGeneration: 2, replicas: 3, updatedReplicas: 3, readyReplicas: 3, currentRevision: old, updateRevision: new}
 states:
   - name: rolled out
@@ -96,7 +96,7 @@ states:
         metadata: {name: db-2, ownerReferences: [{uid: db}], labels: {controller-revision-hash: broken}}
         spec: {nodeName: node}
         status: {containerStatuses: [{name: db, state: {waiting: {reason: ErrImagePull}}}]}
-    want: |
+    want: &behind |
       Waiting: 2 of 3 replicas are updated
       ├─ the rollout is stuck behind pod db-2, which has an earlier template and is not ready (`kubectl delete pod db-2 -n shop` lets it go on)
       └─ Pod db-2: it is starting
@@ -104,51 +104,116 @@ states:
   - name: written behind a pod that never could start
     object: *stuck
     write: &written {before: {}}
-    around: [&old {<<: *broken, metadata: {name: db-1, ownerReferences: [{uid: db}], labels: {controller-revision-hash: old}}}]
-    deletes: db-1
-    want: |
+    around: [&old {<<: *broken, metadata: {name: db-0, ownerReferences: [{uid: db}], labels: {controller-revision-hash: old}}}]
+    deletes: db-0
+    want: &unpulled |
       Waiting: 2 of 3 replicas are updated
-      ├─ the rollout is stuck behind pod db-1, which has an earlier template and is not ready (`kubectl delete pod db-1 -n shop` lets it go on)
-      └─ Pod db-1: it is starting
+      ├─ the rollout is stuck behind pod db-0, which has an earlier template and is not ready (`kubectl delete pod db-0 -n shop` lets it go on)
+      └─ Pod db-0: it is starting
          └─ container db: ErrImagePull
+  - name: patched, but not in its template
+    object: *stuck
+    write: {before: {}, declared: {spec: {template: null}}}
+    around: [*old]
+    want: *unpulled
   - name: written, and a pod with the new template is no better
     object: *stuck
     write: *written
     around: [*old, {kind: Pod, metadata: {name: db-2, ownerReferences: [{uid: db}], labels: {controller-revision-hash: new}}}]
     want: |
       Waiting: 2 of 3 replicas are updated
-      ├─ the rollout is stuck behind pod db-1, which has an earlier template and is not ready (`kubectl delete pod db-1 -n shop` lets it go on)
-      ├─ Pod db-1: it is starting
+      ├─ the rollout is stuck behind pod db-0, which has an earlier template and is not ready (`kubectl delete pod db-0 -n shop` lets it go on)
+      ├─ Pod db-0: it is starting
       │  └─ container db: ErrImagePull
       └─ Pod db-2: it is not scheduled yet
+  - name: written, and the pods before the broken one are not there
+    object: *stuck
+    write: *written
+    around: [*broken]
+    want: *behind
   - name: written behind a pod that recovers from a crash
     object: *stuck
     write: *written
     around:
       - <<: *old
-        status: &recovering {phase: Running, containerStatuses: [{name: db, state: {running: {}}, lastState: {terminated: {exitCode: 137}}}]}
+        status: &recovering
+          phase: Running
+          startTime: "2026-01-01T10:00:00Z"
+          conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-01-01T12:00:00Z"}]
+          containerStatuses: [{name: db, state: {running: {}}, lastState: {terminated: {exitCode: 137}}}]
     want: |
       Waiting: 2 of 3 replicas are updated
-      ├─ the rollout is stuck behind pod db-1, which has an earlier template and is not ready (`kubectl delete pod db-1 -n shop` lets it go on)
-      └─ Pod db-1: it is running but not ready
+      ├─ the rollout is stuck behind pod db-0, which has an earlier template and is not ready (`kubectl delete pod db-0 -n shop` lets it go on)
+      └─ Pod db-0: it is running but not ready
          └─ container db ended with exit code 137
-  - name: written behind a running pod of a rollout that never ended
+  - name: written behind a pod that recovers while its sidecar crashes
     object: *stuck
     write: *written
-    around: [{<<: *broken, status: {phase: Running}}]
-    deletes: db-2
+    around:
+      - <<: *old
+        status:
+          <<: *recovering
+          containerStatuses: [{name: db, state: {running: {}}}, &crashing {name: side, state: {waiting: {reason: CrashLoopBackOff}}}]
+    want: |
+      Waiting: 2 of 3 replicas are updated
+      ├─ the rollout is stuck behind pod db-0, which has an earlier template and is not ready (`kubectl delete pod db-0 -n shop` lets it go on)
+      └─ Pod db-0: it is running but not ready
+         ├─ container db is running but not ready
+         └─ container side: CrashLoopBackOff
+  - name: written behind a pod that has served and now only crashes
+    object: *stuck
+    write: *written
+    around: [{<<: *old, status: {<<: *recovering, containerStatuses: [*crashing]}}]
+    deletes: db-0
+    want: |
+      Waiting: 2 of 3 replicas are updated
+      ├─ the rollout is stuck behind pod db-0, which has an earlier template and is not ready (`kubectl delete pod db-0 -n shop` lets it go on)
+      └─ Pod db-0: it is running but not ready
+         └─ container side: CrashLoopBackOff
+  - name: written behind a running pod of a rollout that was awaited in vain
+    object: *stuck
+    write: &mending {before: {status: {updateRevision: broken, readyReplicas: 2}}}
+    around:
+      - &unready
+        <<: *broken
+        metadata: {name: db-0, ownerReferences: [{uid: db}], labels: {controller-revision-hash: broken}}
+        status: {phase: Running}
+    deletes: db-0
     want: &running |
       Waiting: 2 of 3 replicas are updated
-      └─ Pod db-2: it is running but not ready
+      └─ Pod db-0: it is running but not ready
+  - name: written while the pod of a restart by hand is starting
+    object: *stuck
+    write: {before: {status: {updateRevision: old, readyReplicas: 3}}}
+    around: [*unready]
+    want: *running
+  - name: written behind a canary that has served, and whose node is silent
+    object: *stuck
+    write: *mending
+    around: [{<<: *unready, status: {<<: *recovering, containerStatuses: [{name: db, ready: true, state: {running: {}}}]}}]
+    want: *running
+  - name: written behind a pod within its startup probe
+    object: *stuck
+    write: *mending
+    around: [{<<: *unready, status: {phase: Running, containerStatuses: [{name: db, started: false, state: {running: {}}}]}}]
+    want: |
+      Waiting: 2 of 3 replicas are updated
+      └─ Pod db-0: it is running but not ready
+         └─ container db is running but not ready
+  - name: written behind a pod that a partition holds back
+    object: {<<: *stuck, spec: {updateStrategy: {rollingUpdate: {partition: 1}}}}
+    write: *mending
+    around: [*unready]
+    want: &held |
+      Waiting: 2 of 3 replicas are ready
+      └─ Pod db-0: it is running but not ready
   - name: written in parallel, where the controller replaces it
     object: {<<: *stuck, spec: {podManagementPolicy: Parallel}}
-    write: *written
-    around: [{<<: *broken, status: {phase: Running}}]
+    write: *mending
+    around: [*unready]
     want: *running
   - name: written behind a pod that the program replaces by hand
     object: {<<: *stuck, spec: {updateStrategy: {type: OnDelete}}}
-    write: *written
-    around: [{<<: *broken, status: {phase: Running}}]
-    want: |
-      Waiting: 2 of 3 replicas are ready
-      └─ Pod db-2: it is running but not ready
+    write: *mending
+    around: [*unready]
+    want: *held
