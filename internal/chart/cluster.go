@@ -50,21 +50,7 @@ func (o *Options) AskCluster(ctx context.Context, client *cluster.Client) error 
 
 // ExpectCRDs adds the APIs of CRDs that will be installed before the chart's objects are.
 func (o *Options) ExpectCRDs(crds []object.Object) {
-	o.APIVersions = slices.Concat(o.APIVersions, APIsOf(crds))
-}
-
-// APIsOf returns what CRDs add to a cluster's APIs.
-func APIsOf(crds []object.Object) (apis []string) {
-	for _, crd := range crds {
-		kind, _ := object.DefinedBy(crd)
-		for _, version := range crd.Maps("spec", "versions") {
-			if version.Bool("served") {
-				gv := kind.Group + "/" + version.Str("name")
-				apis = append(apis, gv, gv+"/"+kind.Kind)
-			}
-		}
-	}
-	return apis
+	o.APIVersions = slices.Concat(o.APIVersions, object.APIsOf(crds))
 }
 
 // LookupIn returns a Lookup that reads a cluster. It shows each object that it finds to seen, so that the data of

@@ -3,14 +3,19 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
+	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	apidiscovery "k8s.io/api/apidiscovery/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fairlead-dev/fairlead/internal/object"
 )
 
 // aggregated asks for all of discovery in one answer, which every server since 1.27 gives. An older one
@@ -20,7 +25,43 @@ const aggregated = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDisco
 
 // APIs returns every "group/version" and "group/version/Kind" that the cluster serves, sorted, as charts ask for
 // them. It is not remembered, since one chart brings the CRDs that the next looks for.
+// The server lists a CRD only a moment after its write, so those that this client has just written are waited for.
 func (c *Client) APIs(ctx context.Context) ([]string, error) {
+	promised := c.discovery.promised.snapshot()
+	for pause := (Backoff{}); ; pause.Wait(ctx) {
+		apis, err := c.listAPIs(ctx)
+		maps.DeleteFunc(promised, func(api string, due time.Time) bool { return slices.Contains(apis, api) || time.Now().After(due) })
+		if err != nil || len(promised) == 0 {
+			return apis, err
+		}
+	}
+}
+
+// promises holds the APIs of the CRDs that have been written, each with the time after which it is given up.
+type promises struct {
+	mu  sync.Mutex
+	due map[string]time.Time
+}
+
+func (p *promises) add(crd object.Object) {
+	const patience = 10 * time.Second
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.due == nil {
+		p.due = map[string]time.Time{}
+	}
+	for _, api := range object.APIsOf([]object.Object{crd}) {
+		p.due[api] = time.Now().Add(patience)
+	}
+}
+
+func (p *promises) snapshot() map[string]time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maps.Clone(p.due)
+}
+
+func (c *Client) listAPIs(ctx context.Context) ([]string, error) {
 	var lists [2]struct {
 		apidiscovery.APIGroupDiscoveryList
 		Groups []metav1.APIGroup // what an older server answers instead

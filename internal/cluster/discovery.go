@@ -23,6 +23,7 @@ const missLifetime = 250 * time.Millisecond
 type discovery struct {
 	groupVersions Each[schema.GroupVersion, servedKinds]
 	documents     Each[schema.GroupVersion, Memo[object.Object]]
+	promised      promises
 }
 
 type servedKinds struct {

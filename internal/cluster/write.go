@@ -73,7 +73,11 @@ func (c *Client) write(ctx context.Context, ref object.Ref, r request, body any,
 	if w.Force && r.method == http.MethodPatch {
 		r.query.Set("force", "true")
 	}
-	return outwait(ctx, w.Patience, func() (object.Object, error) { return c.call(ctx, ref, r) })
+	written, err := outwait(ctx, w.Patience, func() (object.Object, error) { return c.call(ctx, ref, r) })
+	if err == nil && !w.DryRun && written.Is(object.CRD) {
+		c.discovery.promised.add(written)
+	}
+	return written, err
 }
 
 // AwaitKind waits until the cluster serves a kind, for as long as a [Write] would.

@@ -82,6 +82,20 @@ func DefinedBy(crd Object) (schema.GroupKind, Resource) {
 		Resource{Plural: crd.Str("spec", "names", "plural"), Namespaced: crd.Str("spec", "scope") != "Cluster"}
 }
 
+// APIsOf returns what CRDs add to a cluster's APIs.
+func APIsOf(crds []Object) (apis []string) {
+	for _, crd := range crds {
+		kind, _ := DefinedBy(crd)
+		for _, version := range crd.Maps("spec", "versions") {
+			if version.Bool("served") {
+				gv := kind.Group + "/" + version.Str("name")
+				apis = append(apis, gv, gv+"/"+kind.Kind)
+			}
+		}
+	}
+	return apis
+}
+
 func goType(kind schema.GroupVersionKind) reflect.Type {
 	if kind == CRD {
 		return reflect.TypeFor[apiextensions.CustomResourceDefinition]()

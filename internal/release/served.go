@@ -22,7 +22,7 @@ func (op *operation) unserved(r *revision, served []string) (lacking items) {
 		}
 	}
 	known := map[string]bool{}
-	for _, api := range slices.Concat(served, chart.APIsOf(definitions)) {
+	for _, api := range slices.Concat(served, object.APIsOf(definitions)) {
 		known[api] = true
 	}
 	for _, it := range r.items.wanted() {
@@ -62,7 +62,7 @@ func (op *operation) warnOfKinds(r *revision, served []string) {
 // awaitServed waits until the cluster lists the APIs of new CRDs, or a chart that comes next would render without
 // them. As in Helm, a CRD that is never accepted does not fail the release.
 func (op *operation) awaitServed(ctx context.Context, crds []object.Object) {
-	if missing := op.awaitAPIs(ctx, chart.APIsOf(crds)); len(missing) > 0 {
+	if missing := op.awaitAPIs(ctx, object.APIsOf(crds)); len(missing) > 0 {
 		op.Report.Warn(fmt.Sprintf("the cluster does not serve %s yet; the status of the CustomResourceDefinition says why", plan.Enumerate(missing)))
 	}
 }
