@@ -60,7 +60,7 @@ func (c *Client) Replace(ctx context.Context, o object.Object, w Write) (object.
 
 func (c *Client) write(ctx context.Context, ref object.Ref, r request, body any, w Write) (object.Object, error) {
 	var err error
-	if r.body, err = json.Marshal(body); err != nil {
+	if r.body, err = object.JSON(body); err != nil {
 		return nil, fmt.Errorf("the object cannot be written as JSON: %w", err)
 	}
 	r.query = url.Values{}

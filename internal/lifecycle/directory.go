@@ -44,7 +44,7 @@ func (d Directory) claim(c Call, o object.Object) error {
 	if err != nil || object.HasUnknown(o) {
 		return err
 	}
-	text, err := yaml.Marshal(o)
+	text, err := asYAML(o)
 	digest := fmt.Sprintf("%x", sha256.Sum256(text))
 	file := d.Memory.Files.Edit(path, func(f *run.File) {
 		if f.URN == "" || f.URN == c.URN {
@@ -111,7 +111,7 @@ func (d Directory) write(c Call, saved state.Checkpoint) (state.Checkpoint, erro
 		return saved, nil
 	}
 	path, pathErr := d.path(o)
-	text, err := yaml.Marshal(o)
+	text, err := asYAML(o)
 	err = cmp.Or(pathErr, err)
 	for _, folder := range []string{definitionsFolder, manifestsFolder} {
 		err = cmp.Or(err, os.MkdirAll(filepath.Join(d.Config.RenderDirectory, folder), 0o700))
@@ -155,4 +155,12 @@ func (d Directory) path(o object.Object) (string, error) {
 		folder = definitionsFolder
 	}
 	return filepath.Join(d.Config.RenderDirectory, folder, name), nil
+}
+
+func asYAML(o object.Object) ([]byte, error) {
+	text, err := object.JSON(o)
+	if err != nil {
+		return nil, err
+	}
+	return yaml.JSONToYAML(text)
 }

@@ -264,12 +264,23 @@ func (u *update) attempt(ctx context.Context) (object.Object, error) {
 		}
 	case entries != nil && len(removals(u.changes)) > 0:
 		// A dry run cannot see the handover, and so not what the apply after it would remove.
-		if _, err := u.Client.Apply(ctx, u.body(), u.write); len(plan.Conflicts(cluster.Causes(err))) > 0 {
-			return nil, err
+		return u.mergeUncontested(ctx)
+	}
+	if !u.Patch && !object.IsBuiltinGroup(u.live.GVK().Group) && u.owners().Empties(u.body(), u.live) {
+		// The apply has to follow, or nobody would own the empty value, and the program could never remove it.
+		if written, err := u.mergeUncontested(ctx); err != nil || u.Preview {
+			return written, err
 		}
-		return u.patchTo(ctx, u.live, u.merged(), u.write)
 	}
 	return u.apply(ctx, u.body(), u.write)
+}
+
+// mergeUncontested merges in the place of an apply, and reports the conflicts that the apply would.
+func (u *update) mergeUncontested(ctx context.Context) (object.Object, error) {
+	if _, err := u.Client.Apply(ctx, u.body(), u.trial().write); len(plan.Conflicts(cluster.Causes(err))) > 0 {
+		return nil, err
+	}
+	return u.patchTo(ctx, u.live, u.merged(), u.write)
 }
 
 // apply gives a CRD that this run changes time to get a field. Any other write would drop it, and succeed.

@@ -39,7 +39,8 @@ var serverSet = []string{
 
 // Normalize returns a copy of the object as it is sent and stored: quantities and base64 canonical, stringData
 // folded into data, and without server-set metadata, nulls and the empty values that the server drops.
-// A null entry goes from any map, a custom resource's too, as in stock. Fields that our types do not know are kept.
+// A null entry goes from any map, a custom resource's too, and a null in a typed list becomes an empty element, both as
+// in stock. Fields that our types do not know are kept.
 func Normalize(o Object) Object { return NormalizeInPlace(o.Clone()) }
 
 // NormalizeInPlace is [Normalize] for an object that shares nothing with another, such as one just decoded.
@@ -85,7 +86,9 @@ func normalize(s *shape, v any) any {
 	switch v := v.(type) {
 	case []any:
 		for i, c := range v {
-			v[i] = normalize(s.item(), c)
+			if v[i] = normalize(s.item(), c); c == nil {
+				v[i] = s.item().blank()
+			}
 		}
 	case map[string]any:
 		normalizeEntries(s, v)

@@ -19,6 +19,7 @@ func TestNormalize(t *testing.T) {
 		"unknown stringData":          {"Secret", `data: {a: eA==}, stringData: UNKNOWN`, `data: UNKNOWN`},
 		"a number in stringData":      {"Secret", `stringData: {a: 1}`, `stringData: {a: 1}`},
 		"a null entry is no entry":    {"ConfigMap", `data: {a: null, b: ""}`, `data: {b: ""}`},
+		"a null in a list":            {"Pod", `spec: {imagePullSecrets: [null], containers: [{args: [a, null]}]}`, `spec: {imagePullSecrets: [{}], containers: [{args: [a, ""]}]}`},
 		"what only the server writes": {"ConfigMap", `metadata: {name: a, uid: b, resourceVersion: "1", managedFields: [{}], creationTimestamp: null}`, `metadata: {name: a}`},
 		"empty values that the server drops": {"Pod",
 			`metadata: {labels: {}}, spec: {hostNetwork: false, nodeName: "", volumes: [], affinity: null, containers: [{env: [{name: A, value: ""}]}]}`,

@@ -66,6 +66,33 @@ func (o Owners) elem(elem any) (Owners, fieldpath.PathElement) {
 // foreign reports whether only others own the place.
 func (o Owners) foreign() bool { return o.theirs.any() && !o.ours.any() }
 
+// Empties reports whether an apply would remove the last entries of a map or list that is declared as empty. The
+// server then puts null in its place, which a custom resource's schema refuses or prunes.
+func (o Owners) Empties(declared, live any) bool {
+	if o.ours.below == nil {
+		return false
+	}
+	switch declared := plain(declared).(type) {
+	case map[string]any:
+		live, _ := plain(live).(map[string]any)
+		for k, v := range declared {
+			if o.key(k).Empties(v, live[k]) {
+				return true
+			}
+		}
+		return len(declared) == 0 && len(live) > 0 && o.theirs.below == nil
+	case []any:
+		live, _ := live.([]any)
+		for i, elem := range counterparts(anything, declared, live, o) {
+			if owners, _ := o.elem(elem.value); owners.Empties(declared[i], elem.value) {
+				return true
+			}
+		}
+		return len(declared) == 0 && len(live) > 0 && o.theirs.below == nil
+	}
+	return false
+}
+
 // Extract returns the part of the live object that we own.
 func (o Owners) Extract(live Object) Object {
 	extracted, _ := o.extract(map[string]any(live))

@@ -171,6 +171,14 @@ func (s *shape) vacuous(v any) bool {
 	}
 }
 
+// blank returns what the server makes of a null in a list.
+func (s *shape) blank() any {
+	if s.form == record {
+		return map[string]any{}
+	}
+	return s.zero
+}
+
 // canonical returns a scalar as the server would write it back. What the server would reject is left for it to.
 func (s *shape) canonical(v any) any {
 	if s.form == quantity {

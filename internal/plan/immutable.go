@@ -205,6 +205,9 @@ func Blockers(causes []metav1.StatusCause, desired, live object.Object, owners o
 		if err != nil || isImmutable(c) || p[len(p)-1].Index >= 0 {
 			continue
 		}
+		if strings.Contains(c.Message, "more than 1 volume type") {
+			p = p[:len(p)-1].Key("emptyDir") // which a volume without a source was given, while the server names the new one
+		}
 		_, declared := desired.At(p)
 		if _, present := live.At(p); present && !declared && !owners.Foreign(live, p) {
 			blockers = append(blockers, p)
