@@ -95,6 +95,9 @@ func connect(t target) *Client {
 // Namespace returns the namespace for objects that name none.
 func (c *Client) Namespace() string { return c.namespace }
 
+// HasNamespace reports whether a setting or a kubeconfig stands behind [Client.Namespace].
+func (c *Client) HasNamespace() bool { return c.hasNamespace }
+
 // Server returns the API server's address, or "".
 func (c *Client) Server() string {
 	if c.base == nil {

@@ -32,12 +32,14 @@ func configErrorf(format string, args ...any) error { return &ConfigError{fmt.Er
 type target struct {
 	rest      *rest.Config
 	namespace string
+	// hasNamespace is false if namespace is only the fallback, for lack of both a setting and a kubeconfig.
+	hasNamespace bool
 	// entry is the cluster as the kubeconfig has it; nil inside a pod that has none.
 	entry *clientcmdapi.Cluster
 }
 
 func resolve(c settings.Connection) (target, error) {
-	t := target{namespace: cmp.Or(c.Namespace, "default")}
+	t := target{namespace: cmp.Or(c.Namespace, "default"), hasNamespace: c.Namespace != ""}
 	overrides := &clientcmd.ConfigOverrides{CurrentContext: c.Context}
 	overrides.Context.Cluster = c.Cluster
 	loader, source, err := loaderFor(c.Kubeconfig, overrides)
@@ -69,7 +71,7 @@ func resolve(c settings.Connection) (target, error) {
 		t.entry.Server = strings.TrimSpace(t.entry.Server)
 	}
 	if namespace, _, err := loader.Namespace(); err == nil {
-		t.namespace = cmp.Or(c.Namespace, namespace)
+		t.namespace, t.hasNamespace = cmp.Or(c.Namespace, namespace), true
 	}
 
 	t.rest, err = loader.ClientConfig()

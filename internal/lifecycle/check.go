@@ -58,7 +58,9 @@ func (s Setting) complete(ctx context.Context, c Call, old object.Object, declar
 		return declared, errors.New("metadata.generateName works only with enableServerSideApply: false and a cluster. " +
 			"Give a name, or leave both out to have one generated")
 	}
-	if o.Get("metadata", "namespace") == nil && s.mayBeNamespaced(ctx, o) {
+	// A file that is rendered with no word of a namespace leaves that to whoever applies it.
+	placed := s.Config.RenderDirectory == "" || s.Client.HasNamespace()
+	if placed && o.Get("metadata", "namespace") == nil && s.mayBeNamespaced(ctx, o) {
 		o.Set(s.Client.Namespace(), "metadata", "namespace")
 	}
 	if by := s.Config.ManagedBy; old.Label(managedByLabel) == by || old.Kind() == "" && !s.Config.ServerSideApply {

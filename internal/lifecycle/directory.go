@@ -59,8 +59,11 @@ func (d Directory) claim(c Call, o object.Object) error {
 }
 
 // Diff goes by our own table of what Kubernetes cannot update, so that generated names change when they have to.
-func (d Directory) Diff(_ context.Context, c Call, prior Prior, desired state.Value) (Difference, error) {
+func (d Directory) Diff(ctx context.Context, c Call, prior Prior, desired state.Value) (Difference, error) {
 	e := d.editOf(c, prior, desired.Object)
+	if (e.Live.Namespace() == "" || e.New.Namespace() == "") && d.mayBeNamespaced(ctx, e.New) {
+		e.Live, e.New = withNamespace(e.Live), withNamespace(e.New)
+	}
 	changes := e.Changes()
 	p := e.Decide(slices.Concat(changes, NewSecrets(prior, desired, changes)))
 	if p.Action == plan.Ask {
@@ -70,6 +73,15 @@ func (d Directory) Diff(_ context.Context, c Call, prior Prior, desired state.Va
 		p.Action = plan.Update
 	}
 	return Difference{Plan: p, DeleteFirst: e.KeepsAddress(changes)}, nil
+}
+
+// withNamespace reads no namespace as "default", as a file's name does, and not as a kind that has none.
+func withNamespace(o object.Object) object.Object {
+	if o.Get("metadata", "namespace") == nil {
+		o = o.Clone()
+		o.Set("default", "metadata", "namespace")
+	}
+	return o
 }
 
 // Create writes an object's file.
