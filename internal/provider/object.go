@@ -176,7 +176,13 @@ func (r objectResource) Read(ctx context.Context, request *pulumirpc.ReadRequest
 	if saved = r.Conceal(c, prior, saved); saved.Live == nil {
 		return &pulumirpc.ReadResponse{}, err
 	}
-	outputs, inputs := saved.Encode(), state.EncodeInputs(state.Value{Object: saved.Inputs, Secrets: saved.Secrets})
+	outputs := saved.Encode()
+	if saved.Imported && prior.Inputs.Kind() == "" {
+		// `pulumi import` writes a program from these inputs, and drops each part of a CRD's schema that has a key
+		// which the SDKs do not know.
+		saved.Inputs.UseSDKSpelling()
+	}
+	inputs := state.EncodeInputs(state.Value{Object: saved.Inputs, Secrets: saved.Secrets})
 	if err != nil {
 		return nil, &partialError{err, &pulumirpc.ErrorResourceInitFailed{Id: request.Id, Properties: outputs, Inputs: inputs}}
 	}
