@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"slices"
 
 	"github.com/fairlead-dev/fairlead/internal/cluster"
 	"github.com/fairlead-dev/fairlead/internal/object"
@@ -41,4 +42,22 @@ func (o *Objects) ResizeSet(ctx context.Context, old, resized object.Object, w c
 		return nil, err
 	}
 	return set, o.growClaims(ctx, old, set, report) // for claims that never got a volume, which only the new set can renew
+}
+
+// AroundOrphans returns a StatefulSet that is to be created, with room for the pods that a set of its name has left.
+// If it leaves its replicas to an autoscaler, it would start with one and delete the rest, perhaps with their claims.
+func (s Setting) AroundOrphans(ctx context.Context, set object.Object) (object.Object, error) {
+	if !set.Is(object.StatefulSet) || set.Get("spec", "replicas") != nil {
+		return set, nil
+	}
+	pods, err := s.podsOf(ctx, set)
+	if cluster.IsDenied(err) { // Helm needs no such permission
+		return set, nil
+	}
+	if pods = slices.DeleteFunc(pods, func(pod object.Object) bool { return !orphaned(pod) }); len(pods) > 0 {
+		last := int64(object.Ordinal(pods[len(pods)-1].Name(), set.Name()))
+		set = set.Clone()
+		set.Set(max(1, last+1-set.Int("spec", "ordinals", "start")), "spec", "replicas")
+	}
+	return set, err
 }

@@ -260,6 +260,10 @@ func (s Setting) midway(ctx context.Context, set object.Object) bool {
 	pods, _ := s.podsOf(ctx, set) // what cannot be seen is taken as gone, like the set
 	revisions, _ := s.selected(ctx, set, object.ControllerRevision)
 	return slices.ContainsFunc(append(pods, revisions...), func(o object.Object) bool {
-		return strings.HasPrefix(o.Name(), set.Name()+"-") && !o.Terminating() && len(o.List("metadata", "ownerReferences")) == 0
+		return strings.HasPrefix(o.Name(), set.Name()+"-") && orphaned(o)
 	})
+}
+
+func orphaned(o object.Object) bool {
+	return !o.Terminating() && len(o.List("metadata", "ownerReferences")) == 0
 }

@@ -22,6 +22,12 @@ const filesAtOnce = 8
 // litter is what editors and file managers leave beside files. None of it is ever a manifest, as a backup may be.
 var litter = regexp.MustCompile(`^(\.#.*|\._.*|\..*\.sw[a-p]|\.DS_Store|Thumbs\.db|desktop\.ini)$`)
 
+// keepsFolder reports whether a file is only there so that version control keeps its folder.
+func keepsFolder(path string) bool {
+	name := filepath.Base(path)
+	return name == ".gitkeep" || name == ".keep"
+}
+
 // Glob replaces each pattern by the files that it matches, sorted. Paths and URLs stay as they are. A pattern that
 // matches nothing is an error: taken as no objects, a slip of the hand would delete them all.
 func Glob(patterns []string) ([]string, error) {
@@ -33,6 +39,10 @@ func Glob(patterns []string) ([]string, error) {
 		}
 		matches, err := filepath.Glob(pattern)
 		matches = slices.DeleteFunc(matches, func(match string) bool { return litter.MatchString(filepath.Base(match)) })
+		// Alone, such a file stays and counts as empty: the step that fills the folder may not have run.
+		if others := slices.DeleteFunc(slices.Clone(matches), keepsFolder); len(others) > 0 {
+			matches = others
+		}
 		if len(matches) == 0 {
 			if _, statErr := os.Stat(pattern); statErr != nil {
 				return nil, noMatch(pattern, err)

@@ -30,7 +30,11 @@ func TestGlob(t *testing.T) {
 		"k8s/b.yaml": "", "k8s/a.yaml": "", "copy[1].yaml": "",
 		"k8s/.#a.yaml": "", "k8s/._a.yaml": "",
 		"all/.DS_Store": "", "all/.a.yaml.swp": "", "all/.a.yaml.swo": "", "all/Thumbs.db": "", "all/desktop.ini": "", "all/.hidden.yaml": "",
+		"all/.gitkeep": "", "all/.keep": "", "unfilled/.gitkeep": "",
 	})
+	if files, err := Glob([]string{"unfilled/*"}); err != nil || len(files) != 1 {
+		t.Errorf("in a folder that is only kept: got %v, %v", files, err)
+	}
 	if files, err := Glob([]string{"all/*"}); err != nil || len(files) != 1 || filepath.Base(files[0]) != ".hidden.yaml" {
 		t.Errorf("among litter: got %v, %v", files, err)
 	}

@@ -55,7 +55,7 @@ func (op *operation) write(ctx context.Context, r *revision, it *item, w cluster
 		it.live = nil
 	}
 	if it.live == nil {
-		it.live, err = op.Client.Create(ctx, it.wanted, w)
+		it.live, err = op.create(ctx, it, w)
 		if it.created = err == nil; !apierrors.IsAlreadyExists(err) || it.ref.Name == "" {
 			return err
 		}
@@ -69,6 +69,16 @@ func (op *operation) write(ctx context.Context, r *revision, it *item, w cluster
 		it.former, it.live = it.live, written
 	}
 	return err
+}
+
+func (op *operation) create(ctx context.Context, it *item, w cluster.Write) (_ object.Object, err error) {
+	wanted := it.wanted
+	if len(it.before) > 0 { // a resize may have stopped between its delete and its create
+		if wanted, err = op.AroundOrphans(ctx, wanted); err != nil {
+			return nil, err
+		}
+	}
+	return op.Client.Create(ctx, wanted, w)
 }
 
 // update returns the live object with the item's change made to it.
