@@ -176,7 +176,7 @@ func (in *installation) hookRunner(op operation) *chart.ClusterHooks {
 			if err := in.spareResource(ctx, live); err != nil {
 				return err
 			}
-			return in.Guard.Check(ctx, lifecycle.Removal{Object: live, Cause: "it is a hook of the chart, which is made anew"}, in.report)
+			return in.Guard.Check(ctx, lifecycle.Removal{Object: live, Cause: "it is a hook of the chart, which is made anew", Part: true}, in.report)
 		},
 	}
 }

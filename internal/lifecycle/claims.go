@@ -24,6 +24,15 @@ func (s Setting) claimsOf(ctx context.Context, set object.Object) ([]object.Obje
 	}), err
 }
 
+// Inherits reports whether an object that is about to be created takes charge of storage that is older than it.
+func (s Setting) Inherits(ctx context.Context, o object.Object) bool {
+	if o.Is(object.StatefulSet) && deletesClaims(o) {
+		claims, err := s.claimsOf(ctx, o)
+		return err != nil || len(claims) > 0
+	}
+	return o.Is(object.Volume) || o.Is(object.Claim) && o.Str("spec", "volumeName") != ""
+}
+
 // fitting is what it takes to make a set's claims follow its templates, in words for the user.
 type fitting struct{ grown, renewed, unfollowed []string }
 

@@ -37,6 +37,8 @@ type Removal struct {
 	Moved, InPlace bool
 	// Unmounted is set if the step only takes a claim from its workload, ahead of the delete.
 	Unmounted bool
+	// Part is set if the object is no resource of its own, and the resource that makes it stays.
+	Part bool
 	// Unsure is set if the step rests on unknown values. It is then only warned of, and judged again once they are known.
 	Unsure bool
 }
@@ -70,7 +72,7 @@ func (g *Guard) Check(ctx context.Context, r Removal, report Reporter) error {
 	if len(found.lost) == 0 {
 		return nil
 	}
-	refusal := &plan.Refusal{Object: ref, Verb: r.verb(), Cause: r.Cause, Losses: found.lost}
+	refusal := &plan.Refusal{Object: ref, Verb: r.verb(), Cause: r.Cause, Losses: found.lost, Part: r.Part}
 	if r.Unsure {
 		report.Warn(fmt.Sprintf("%s. If it does, the update will refuse to %s %s, because data would be lost: %s",
 			r.Cause, refusal.Verb, ref, plan.Enumerate(found.lost)))

@@ -42,6 +42,8 @@ type Refusal struct {
 	Cause string
 	// Losses says what would be lost, a line each.
 	Losses []string
+	// Part says that the object is no resource of its own, so that neither an alias nor an edit of state would keep it.
+	Part bool
 }
 
 func (r *Refusal) Error() string {
@@ -58,7 +60,9 @@ func (r *Refusal) Error() string {
 	keep, lose := "To keep the data, undo the change", fmt.Sprintf("run `kubectl annotate %s %s=true`", r.Object.Kubectl(), settings.AllowDataLoss)
 	switch r.Verb {
 	case "delete":
-		keep = "To keep it, put it back in the program (with an alias, if it was renamed), or drop it from the stack with `pulumi state delete`"
+		if !r.Part {
+			keep = "To keep it, put it back in the program (with an alias, if it was renamed), or drop it from the stack with `pulumi state delete`"
+		}
 	case "unmount":
 		keep = "To keep it, put it back in the program (with an alias, if it was renamed), or run `pulumi state untaint` if it is tainted"
 	default:

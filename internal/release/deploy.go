@@ -12,6 +12,7 @@ import (
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/fairlead-dev/fairlead/internal/chart"
+	"github.com/fairlead-dev/fairlead/internal/lifecycle"
 	"github.com/fairlead-dev/fairlead/internal/manifest"
 )
 
@@ -36,7 +37,7 @@ func (e *Env) Deploy(ctx context.Context, request Request, previous *Previous) (
 		return nil, err
 	}
 	if op.needsNoRevision(in.chart, previous) {
-		return op.repair(ctx, previous)
+		return op.repair(ctx, in, previous)
 	}
 	r, err := op.nextRevision(ctx, in, previous)
 	if err == nil {
@@ -88,9 +89,15 @@ func (op *operation) needsNoRevision(c *chart.Chart, previous *Previous) bool {
 
 // repair puts back what is missing or edited from the recorded manifest. Rendering again would draw new random values
 // and run hooks, for a release that has not changed.
-func (op *operation) repair(ctx context.Context, previous *Previous) (*Outcome, error) {
+func (op *operation) repair(ctx context.Context, in *ingredients, previous *Previous) (*Outcome, error) {
 	last, documents := op.latest()
 	r, err := op.restoration(ctx, previous)
+	if err == nil {
+		err = op.findLostCRDs(in, r)
+	}
+	if err == nil {
+		err = op.installCRDs(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -200,11 +207,19 @@ func (op *operation) fail(ctx context.Context, r *revision, cause error) (*Outco
 		}
 		return back, fmt.Errorf("%w\nIt was rolled back to revision %d, as atomic asks", err, op.records[0].Version)
 	case op.CleanupOnFail && r.verb == upgrade:
-		fresh := r.items.where(func(it *item) bool { return it.created && it.live != nil && len(it.before) == 0 })
-		chart.SortForUninstall(fresh, (*item).kind)
-		err = errors.Join(err, op.remove(ctx, fresh, false))
+		err = errors.Join(err, op.cleanUp(ctx, r))
 	}
 	return outcome, err
+}
+
+// cleanUp deletes what a failed upgrade has added.
+func (op *operation) cleanUp(ctx context.Context, r *revision) error {
+	fresh := r.items.where(func(it *item) bool { return it.created && it.live != nil && len(it.before) == 0 })
+	if err := op.guard(ctx, fresh, nil, lifecycle.Removal{Cause: "cleanupOnFail deletes what a failed upgrade has added", Part: true}); err != nil {
+		return err
+	}
+	chart.SortForUninstall(fresh, (*item).kind)
+	return op.remove(ctx, fresh, false)
 }
 
 func (op *operation) markFailed(ctx context.Context, r *revision, cause error) error {

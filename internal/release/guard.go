@@ -13,13 +13,13 @@ import (
 // dropped is the cause of a removal in an upgrade.
 const dropped = "the chart and values no longer make it. With the annotation " + chart.ResourcePolicy + ": keep it would stay in the cluster"
 
-// guard puts objects that are to be deleted to the data guard. What this same operation has made holds no one's data.
-// arrivals are the objects that come in their stead, and why says what the guard is to make of each.
+// guard puts objects that are to be deleted to the data guard. What this same operation has made holds no one's data,
+// unless it is an heir. arrivals are the objects that come in their stead, and why says what the guard is to make of each.
 func (op *operation) guard(ctx context.Context, doomed, arrivals items, why lifecycle.Removal) error {
 	if op.Config.AllowDataLoss.Covers(op.ID()) {
 		return nil
 	}
-	doomed = doomed.where(func(it *item) bool { return !it.created })
+	doomed = doomed.where(func(it *item) bool { return !it.created || it.heir })
 	return each(len(doomed), func(i int) error {
 		removal := why
 		removal.Object, removal.Successor = doomed[i].live, arrivals.successorOf(doomed[i])
@@ -31,7 +31,7 @@ func (op *operation) guard(ctx context.Context, doomed, arrivals items, why life
 // guardDropped is the guard for what a revision no longer has.
 func (op *operation) guardDropped(ctx context.Context, r *revision) error {
 	arrivals := r.items.where(func(it *item) bool { return len(it.before) == 0 })
-	return op.guard(ctx, op.doomed(r.items), arrivals, lifecycle.Removal{Cause: dropped})
+	return op.guard(ctx, op.doomed(r.items), arrivals, lifecycle.Removal{Cause: dropped, Part: true})
 }
 
 // successorOf returns the StatefulSet that takes another's place under a new name. Its pods would start on new, empty

@@ -37,7 +37,9 @@ func (op *operation) hookRunner(beforeWait func(context.Context)) *chart.Cluster
 			return err
 		},
 		Guard: func(ctx context.Context, live object.Object) error {
-			return op.guard(ctx, items{{ref: live.Ref(), live: live}}, nil, lifecycle.Removal{Cause: "it is a hook, which is deleted before it runs again"})
+			return op.guard(ctx, items{{ref: live.Ref(), live: live}}, nil, lifecycle.Removal{
+				Cause: "it is a hook, which is deleted before it runs again", Part: true,
+			})
 		},
 	}
 }

@@ -49,16 +49,24 @@ func (op *operation) prepare(ctx context.Context, in *ingredients, previous *Pre
 		if op.Lint {
 			return in.chart.Lint(*o)
 		}
-	} else if !op.SkipCRDs {
-		crds, err := in.chart.CRDs(o.Values)
-		if err == nil {
-			crds, err = manifest.Unpack(crds, manifest.Lenient)
-		}
-		op.crds = manifest.Objects(crds)
-		o.ExpectCRDs(op.crds)
-		return err
+		return nil
 	}
-	return nil
+	err := op.readCRDs(in.chart, o.Values)
+	o.ExpectCRDs(op.crds)
+	return err
+}
+
+// readCRDs sets op.crds to what an install takes from crds/.
+func (op *operation) readCRDs(c *chart.Chart, values map[string]any) error {
+	if op.SkipCRDs {
+		return nil
+	}
+	crds, err := c.CRDs(values)
+	if err == nil {
+		crds, err = manifest.Unpack(crds, manifest.Lenient)
+	}
+	op.crds = manifest.Objects(crds)
+	return err
 }
 
 // carryValues brings values over from the last good revision where the inputs say so.

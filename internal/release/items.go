@@ -33,6 +33,8 @@ type item struct {
 	// created is set once this operation has made the object, and former holds what it was if it has changed it.
 	created bool
 	former  object.Object
+	// heir says that it was made around storage that was there before, whose data would go with it.
+	heir bool
 	scaling
 	trial
 }
@@ -79,12 +81,14 @@ func (all items) lives() []object.Object {
 
 // inheritCreated carries over which objects this operation has made.
 func (all items) inheritCreated(from items) {
-	created := map[object.Key]bool{}
-	for _, it := range from {
-		created[it.ref.Key()] = it.created
+	created := map[object.Key]*item{}
+	for _, it := range from.where(func(it *item) bool { return it.created }) {
+		created[it.ref.Key()] = it
 	}
 	for _, it := range all {
-		it.created = created[it.ref.Key()]
+		if made := created[it.ref.Key()]; made != nil {
+			it.created, it.heir = true, made.heir
+		}
 	}
 }
 

@@ -78,7 +78,11 @@ func (op *operation) replacesItself() bool { return op.replaces == op.ID() }
 // foresee returns the revision that Deploy would make, or nil if that cannot be known yet.
 func (op *operation) foresee(ctx context.Context, in *ingredients, previous *Previous) (*revision, error) {
 	if op.needsNoRevision(in.chart, previous) {
-		return op.restoration(ctx, previous)
+		r, err := op.restoration(ctx, previous)
+		if err != nil {
+			return nil, err
+		}
+		return r, op.findLostCRDs(in, r)
 	}
 	if last := op.history.last(); last.status.IsPending() {
 		op.Report.Warn(fmt.Sprintf("revision %d of release %s is %s; the update will wait for it to end or time out", last.revision, op.ID(), last.status))

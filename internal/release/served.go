@@ -34,6 +34,22 @@ func (op *operation) unserved(r *revision, served []string) (lacking items) {
 	return lacking
 }
 
+// findLostCRDs sets op.crds to those of crds/ that have been deleted, and without which a repair cannot bring back
+// the instances that went with them.
+func (op *operation) findLostCRDs(in *ingredients, r *revision) error {
+	lacking := op.unserved(r, in.options.ServedAPIs)
+	if len(lacking) == 0 {
+		return nil
+	}
+	last, _ := op.latest()
+	err := op.readCRDs(in.chart, last.Config)
+	op.crds = slices.DeleteFunc(op.crds, func(crd object.Object) bool {
+		apis := chart.APIsOf([]object.Object{crd})
+		return !slices.ContainsFunc(lacking, func(it *item) bool { return slices.Contains(apis, it.api()) })
+	})
+	return err
+}
+
 func notServed(it *item) error { return &cluster.NotServedError{Kind: it.ref.GVK} }
 
 // checkKinds keeps a revision from being written in part, for lack of a kind that comes late in Helm's order.

@@ -73,6 +73,7 @@ func (op *operation) write(ctx context.Context, r *revision, it *item, w cluster
 
 func (op *operation) create(ctx context.Context, it *item, w cluster.Write) (_ object.Object, err error) {
 	wanted := it.wanted
+	it.heir = op.Inherits(ctx, wanted)
 	if len(it.before) > 0 { // a resize may have stopped between its delete and its create
 		if wanted, err = op.AroundOrphans(ctx, wanted); err != nil {
 			return nil, err
