@@ -44,7 +44,7 @@ func (op *operation) findLostCRDs(in *ingredients, r *revision) error {
 	last, _ := op.latest()
 	err := op.readCRDs(in.chart, last.Config)
 	op.crds = slices.DeleteFunc(op.crds, func(crd object.Object) bool {
-		apis := chart.APIsOf([]object.Object{crd})
+		apis := object.APIsOf([]object.Object{crd})
 		return !slices.ContainsFunc(lacking, func(it *item) bool { return slices.Contains(apis, it.api()) })
 	})
 	return err
