@@ -190,10 +190,10 @@ func (u *update) resolve(ctx context.Context, conflicts []plan.Conflict) error {
 		case scaled && !u.Patch && u.autoscaled(ctx, u.live):
 			u.leaveReplicas()
 			return nil
+		case u.prior.Imported && plan.Authors(u.live)(object.Manager{Name: c.Manager}): // a dry run cannot see the handover
 		case plan.IsByHand(c.Manager):
 			byHand = append(byHand, fmt.Sprintf("%s (from %s)", c.Field, c.Manager))
 		case c.Field == markField, c.Manager == u.prior.FieldManager: // a mark is sent again only to adopt
-		case u.prior.Imported && plan.Authors(u.live)(object.Manager{Name: c.Manager}): // a dry run cannot see the handover
 		case u.Patch || !plan.IsPlain(c.Manager) && !scaled && !(u.adopting && c.Manager == markerOf(u.live)):
 			refused = append(refused, c)
 		}

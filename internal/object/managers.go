@@ -41,6 +41,7 @@ type Manager struct {
 	Subresource string
 	Fields      *fieldpath.Set
 	entry       Object
+	ofSecret    bool
 }
 
 // Managers returns who has written which fields of a live object.
@@ -54,10 +55,23 @@ func Managers(live Object) []Manager {
 		}
 		managers = append(managers, Manager{
 			Name: entry.Str("manager"), Applies: entry.Str("operation") == "Apply",
-			Subresource: entry.Str("subresource"), Fields: fields, entry: entry,
+			Subresource: entry.Str("subresource"), Fields: fields, entry: entry, ofSecret: live.Is(Secret),
 		})
 	}
 	return managers
+}
+
+// written returns the manager's fields where the live object has them. Whoever applies a Secret's stringData is on
+// record for that, and nobody for the data that it became.
+func (m Manager) written() *fieldpath.Set {
+	if !m.ofSecret {
+		return m.Fields
+	}
+	stored := fieldpath.NewSet()
+	for key := range m.Fields.WithPrefix(fieldpath.FieldNameElement("stringData")).Members.All() {
+		stored.Insert(fieldpath.Path{fieldpath.FieldNameElement("data"), key})
+	}
+	return m.Fields.Union(stored)
 }
 
 // Owns reports whether the manager owns the field under the given keys.
@@ -109,7 +123,7 @@ func Handover(live Object, heir string, take func(Manager) *fieldpath.Set) ([]an
 
 // Within returns those of the manager's fields that the declared object names.
 func (m Manager) Within(declared Object) *fieldpath.Set {
-	return within(m.Fields, map[string]any(declared))
+	return within(m.written(), map[string]any(declared))
 }
 
 func within(fields *fieldpath.Set, declared any) *fieldpath.Set {

@@ -34,9 +34,9 @@ func OwnersOf(live Object, ours func(Manager) bool) Owners {
 	o := Owners{ours: claim{below: fieldpath.NewSet()}, theirs: claim{below: fieldpath.NewSet()}}
 	for _, m := range Managers(live) {
 		if ours(m) {
-			o.ours.below = o.ours.below.Union(m.Fields)
+			o.ours.below = o.ours.below.Union(m.written())
 		} else {
-			o.theirs.below = o.theirs.below.Union(m.Fields)
+			o.theirs.below = o.theirs.below.Union(m.written())
 		}
 	}
 	return o
