@@ -27,6 +27,14 @@ func MakerOf(live Object) string {
 // ByHelm reports whether a live object is a Helm release's.
 func ByHelm(live Object) bool { return live.Annotation("meta.helm.sh/release-name") != "" }
 
+// ManagedByLabel names the tool that an object is deployed with.
+const ManagedByLabel = "app.kubernetes.io/managed-by"
+
+// FromChart reports whether an object shows that it was rendered from a chart, whoever deployed it.
+func FromChart(o Object) bool {
+	return o.Label(ManagedByLabel) == "Helm" || o.Label("helm.sh/chart") != ""
+}
+
 // ByPulumi reports whether a live object shows that Pulumi has written it.
 func ByPulumi(live Object) bool {
 	return live.Annotation(MarkAnnotation) != "" || slices.ContainsFunc(live.Maps("metadata", "managedFields"), func(entry Object) bool {

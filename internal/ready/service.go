@@ -44,7 +44,7 @@ func judgeService(s Subject, around Surroundings) Verdict {
 		return waiting("it has no ready endpoint yet, and expects one from %s", coming[0])
 	case expected && len(lost) > 0: // The run has failed already, and need not sit out a second timeout.
 		return failed("it has no ready endpoint, since %s did not become ready", lost[0])
-	case expected && object.ByHelm(s.Object) && len(portsThatNoneHas(s.Object, pods)) > 0:
+	case expected && object.FromChart(s.Object) && len(portsThatNoneHas(s.Object, pods)) > 0:
 		// Charts keep Services for ports that their values turn off, and Helm installs those.
 		return readyBut("none of its pods has a port that it names")
 	case expected:

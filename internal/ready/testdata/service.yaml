@@ -57,8 +57,14 @@ states:
     around: [*serving, *pod]
     asks: [EndpointSlice, Pod]
     want: *portless
-  - name: a chart's, with a port that its pod does not have
-    object: {<<: *named, metadata: {annotations: {meta.helm.sh/release-name: shop}}}
+  - name: a Release's, with a port that its pod does not have
+    object: {<<: *named, metadata: {labels: {app.kubernetes.io/managed-by: Helm}}}
+    write: {}
+    around: [*serving, *pod]
+    asks: [EndpointSlice, Pod]
+    want: "Ready with a note: none of its pods has a port that it names"
+  - name: a Chart's, with a port that its pod does not have
+    object: {<<: *named, metadata: {labels: {helm.sh/chart: shop-1.0.0}}}
     write: {}
     around: [*serving, *pod]
     asks: [EndpointSlice, Pod]
