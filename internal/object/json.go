@@ -25,7 +25,4 @@ func JSON(v any) ([]byte, error) {
 	return escaped, nil
 }
 
-func unfitForYAML(r rune) bool {
-	const byteOrderMark = 0xfeff
-	return r >= 0x7f && r <= 0x9f || r == byteOrderMark || r == 0xfffe || r == 0xffff
-}
+func unfitForYAML(r rune) bool { return r >= 0x7f && r <= 0x9f || r == 0xfffe || r == 0xffff }
