@@ -14,8 +14,6 @@ import (
 	"github.com/fairlead-dev/fairlead/internal/state"
 )
 
-const managedByLabel = "app.kubernetes.io/managed-by"
-
 // Check completes a declared object. The engine checks a second time once it has decided on a replacement, for
 // whatever reason and before it deletes anything, so that is where a replacement is vetted.
 func (o *Objects) Check(ctx context.Context, c Call, old object.Object, declared state.Value, naming plan.Naming) (state.Value, error) {
@@ -63,8 +61,8 @@ func (s Setting) complete(ctx context.Context, c Call, old object.Object, declar
 	if placed && o.Get("metadata", "namespace") == nil && s.mayBeNamespaced(ctx, o) {
 		o.Set(s.Client.Namespace(), "metadata", "namespace")
 	}
-	if by := s.Config.ManagedBy; old.Label(managedByLabel) == by || old.Kind() == "" && !s.Config.ServerSideApply {
-		o.Set(by, "metadata", "labels", managedByLabel)
+	if by := s.Config.ManagedBy; old.Label(object.ManagedByLabel) == by || old.Kind() == "" && !s.Config.ServerSideApply {
+		o.Set(by, "metadata", "labels", object.ManagedByLabel)
 	}
 	if err := s.dropStrangers(ctx, c, o); err != nil {
 		return declared, err

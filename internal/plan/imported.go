@@ -28,7 +28,7 @@ func Manifest(live object.Object) object.Object {
 	if object.ByHelm(live) { // Helm adds these to every manifest
 		manifest.RemoveAnnotation("meta.helm.sh/release-name")
 		manifest.RemoveAnnotation("meta.helm.sh/release-namespace")
-		manifest.Remove("metadata", "labels", "app.kubernetes.io/managed-by")
+		manifest.Remove("metadata", "labels", object.ManagedByLabel)
 	}
 	return object.Normalize(manifest)
 }

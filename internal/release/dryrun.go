@@ -139,7 +139,7 @@ func (op *operation) holdsPorts(ctx context.Context, refusal error) bool {
 		return false
 	}
 	namespace, name := object.SplitID(op.replaces)
-	page, _ := op.Client.List(ctx, object.Ref{GVK: object.Service, Namespace: namespace}, cluster.Query{Labels: managedByLabel + "=Helm"})
+	page, _ := op.Client.List(ctx, object.Ref{GVK: object.Service, Namespace: namespace}, cluster.Query{Labels: object.ManagedByLabel + "=Helm"})
 	return slices.ContainsFunc(page.Items, func(service object.Object) bool { // unseen, the refusal stands
 		return service.Annotation(nameAnnotation) == name && plan.Taken(cluster.Causes(refusal), service)
 	})

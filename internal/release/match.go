@@ -15,7 +15,6 @@ import (
 
 // How Helm tells a release's objects.
 const (
-	managedByLabel      = "app.kubernetes.io/managed-by"
 	nameAnnotation      = "meta.helm.sh/release-name"
 	namespaceAnnotation = "meta.helm.sh/release-namespace"
 )
@@ -77,7 +76,7 @@ func (op *operation) claim(declared object.Object, clusterScoped bool) object.Ob
 			o.Remove("metadata", key)
 		}
 	}
-	o.Set("Helm", "metadata", "labels", managedByLabel)
+	o.Set("Helm", "metadata", "labels", object.ManagedByLabel)
 	o.Set(op.Name, "metadata", "annotations", nameAnnotation)
 	o.Set(op.Namespace, "metadata", "annotations", namespaceAnnotation)
 	return o

@@ -57,7 +57,7 @@ func (op *operation) observeByList(ctx context.Context, group items) (unsettled 
 	// What the release should have is listed by its label. Of the rest, only names are: they are to be absent.
 	query := cluster.Query{MetadataOnly: true}
 	if len(group.where(func(it *item) bool { return len(it.before) > 0 || it.created })) >= worthListing {
-		query = cluster.Query{Labels: managedByLabel + "=Helm"}
+		query = cluster.Query{Labels: object.ManagedByLabel + "=Helm"}
 	}
 	page, err := op.Client.List(ctx, group[0].ref, query)
 	if apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) || cluster.Is[*cluster.NotServedError](err) {
