@@ -69,7 +69,9 @@ func plain(kinds []string) func(*trial, int) ([]rig.Resource, error) {
 }
 
 func rendered(t *trial, revision int) ([]rig.Resource, error) {
-	return under("files", map[string]any{"renderYamlToDirectory": "rendered"}, rig.Objects(t.size, rig.AllKinds, image(revision))), nil
+	// An SDK would otherwise fill in KUBECONFIG, which stock refuses beside a directory.
+	settings := map[string]any{"renderYamlToDirectory": "rendered", "kubeconfig": ""}
+	return under("files", settings, rig.Objects(t.size, rig.AllKinds, image(revision))), nil
 }
 
 func tenProviders(_ *trial, revision int) (all []rig.Resource, _ error) {
