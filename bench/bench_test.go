@@ -22,6 +22,7 @@ func TestVerdicts(t *testing.T) {
 		echo:  {trial(1, 1, 0, 5000)},
 	})
 	r.print(setting{workloads[0], 200, "yaml", 30 * time.Millisecond}, results{ours: {trial(1, 1, 440, 8000)}})
+	r.print(setting{workloads[1], 4, "yaml", 0}, results{ours: {trial(2, 1, 0, 0)}, stock: {trial(1, 2, 0, 0)}, echo: {trial(1.5, 1, 0, 0)}})
 	if err := r.summarize(); err != nil {
 		t.Errorf("a failure of stock is an error: %v", err)
 	}
@@ -33,7 +34,8 @@ func TestVerdicts(t *testing.T) {
 		"| state, KB | 8.0 | 10.0 | 5.0 | 80% | at most 70% | **missed** |",
 		"A run of stock failed and is left out (up: exit status 1).",
 		"| up | 1.00 |  |  |  |  |  | 440 |  |",
-		"4 met, 3 missed",
+		"| preview | 2.00 | 1.00 | 1.50 | 0.5 |  |  | 0 | 0 |",
+		"8 met, 3 missed",
 		"--:|\n| mixed, 200 objects, yaml, 30 ms: requests for each object | 2.00 |",
 	} {
 		if !strings.Contains(out.String(), want) {

@@ -90,6 +90,9 @@ func (r *report) printCommands(s setting, all results) {
 	r.header("Command", "Fairlead", "Stock", "Echo", "Times faster", compared+", share of stock's", "At most half", "Requests", "Stock's requests")
 	for _, name := range append(all.commandNames(), wholeLife) {
 		mine, theirs := all.added(ours, name), all.added(stock, name)
+		if theirs <= 0 {
+			theirs = math.NaN() // noise has hidden what stock adds, and a share of that says nothing
+		}
 		verdict := ""
 		if name != wholeLife {
 			verdict = r.judge(s, "time of "+name, mine, addedTimeShare*theirs)
