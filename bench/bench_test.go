@@ -34,9 +34,9 @@ func TestVerdicts(t *testing.T) {
 		"| state, KB | 8.0 | 10.0 | 5.0 | 80% | at most 70% | **missed** |",
 		"A run of stock failed and is left out (up: exit status 1).",
 		"| up | 1.00 |  |  |  |  |  | 440 |  |",
-		"| preview | 2.00 | 1.00 | 1.50 | 0.5 |  |  | 0 | 0 |",
-		"8 met, 3 missed",
-		"--:|\n| mixed, 200 objects, yaml, 30 ms: requests for each object | 2.00 |",
+		"| preview | 2.00 | 1.00 | 1.50 | 0.5 |  | **missed** | 0 | 0 |",
+		"8 met, 4 missed",
+		"--:|\n| no-services, 4 objects, yaml, 0 ms: time of preview |  |\n| mixed, 200 objects, yaml, 30 ms: requests for each object | 2.00 |",
 	} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("missing %q in\n%s", want, &out)

@@ -90,15 +90,15 @@ func (r *report) printCommands(s setting, all results) {
 	r.header("Command", "Fairlead", "Stock", "Echo", "Times faster", compared+", share of stock's", "At most half", "Requests", "Stock's requests")
 	for _, name := range append(all.commandNames(), wholeLife) {
 		mine, theirs := all.added(ours, name), all.added(stock, name)
-		if theirs <= 0 {
-			theirs = math.NaN() // noise has hidden what stock adds, and a share of that says nothing
+		share, verdict := "", ""
+		if theirs > 0 { // noise can hide what stock adds, and a share of that says nothing
+			share = percent(mine / theirs)
 		}
-		verdict := ""
 		if name != wholeLife {
 			verdict = r.judge(s, "time of "+name, mine, addedTimeShare*theirs)
 		}
 		r.row(name, number(all.seconds(ours, name), 2), number(all.seconds(stock, name), 2), number(all.seconds(echo, name), 2),
-			number(all.seconds(stock, name)/all.seconds(ours, name), 1), percent(mine/theirs), verdict,
+			number(all.seconds(stock, name)/all.seconds(ours, name), 1), share, verdict,
 			number(all.requests(ours, name), 0), number(all.requests(stock, name), 0))
 	}
 }
